@@ -1,0 +1,3 @@
+from slowmodes.cli.app import main
+
+main()

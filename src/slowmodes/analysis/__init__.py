@@ -1,0 +1,1 @@
+"""The main job, its automatic choices and its result."""

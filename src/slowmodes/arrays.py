@@ -1,0 +1,69 @@
+"""Array types and the few array habits that every layer shares."""
+
+import math
+import threading
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Seed = int | np.random.Generator | None
+
+_buffers = threading.local()
+
+
+def scratch(name: str, *shape: int) -> Array:
+    """This thread's reusable float64 buffer. Fresh memory for each block costs more than the sums do."""
+    size = math.prod(shape)
+    buffer = getattr(_buffers, name, None)
+    if buffer is None or buffer.size < size:
+        buffer = np.empty(size)
+        if buffer.nbytes < 64e6:
+            setattr(_buffers, name, buffer)
+    return buffer[:size].reshape(shape)
+
+
+def symmetric(matrix: Array) -> Array:
+    return (matrix + matrix.T) / 2
+
+
+def fix_signs(vectors: Array) -> Array:
+    """Flip each column so that its largest entry is positive."""
+    largest = np.take_along_axis(vectors, np.abs(vectors).argmax(axis=0)[None], axis=0)
+    return vectors * np.where(largest < 0, -1.0, 1.0)
+
+
+def timescales(eigenvalues: Array, lag_time: float) -> Array:
+    """t = −τ / ln λ. An eigenvalue of 0 or less has none (NaN), and one of 1 never relaxes (inf)."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        times = lag_time / np.abs(np.log(np.minimum(eigenvalues, 1.0)))
+    return np.where(eigenvalues > 0, times, np.nan)
+
+
+class Additive:
+    """Base of a dataclass of statistics that add up field by field."""
+
+    def _values(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(a + b for a, b in zip(self._values(), other._values(), strict=True)))
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(*(a - b for a, b in zip(self._values(), other._values(), strict=True)))
+
+    def __mul__(self, factor: float) -> Self:
+        return type(self)(*(value * factor for value in self._values()))
+
+
+class Frozen:
+    """Base of a frozen dataclass whose arrays cannot be written to either."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                own = np.array(value)
+                own.flags.writeable = False
+                object.__setattr__(self, name, own)

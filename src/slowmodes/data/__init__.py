@@ -1,0 +1,1 @@
+"""The one source of frames, and the one pass over them."""

@@ -1,0 +1,109 @@
+"""The one pass: apply a function to every block of the data, in parallel, and sum in a fixed order."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import accumulate, groupby, pairwise
+from typing import Any, TypeVar
+
+from slowmodes import settings
+from slowmodes.data import folds, workers
+from slowmodes.data.blocks import Block, Plan, plan_blocks
+from slowmodes.data.trajectories import Trajectories
+
+T = TypeVar("T")
+
+_BLOCK_VALUES = 2**18  # 2 MB of float64: within the last-level cache, and long enough to hide Python
+_LEAST_ROWS = 2048  # fewer starve a rank-k update
+_MOST_VALUES = 2**24
+_TASKS = 16
+
+
+class Pass:
+    """The blocks of some data, planned once and run any number of times.
+
+    Args:
+        lags: the lags, in frames, whose pairs the statistic takes from each block.
+        width: the numbers that the statistic holds for each frame, which sets the size of a block.
+        groups: stretches to sum apart, such as folds. The default is one group of everything.
+        prepare: applied to each block as it is loaded; the statistic gets what it returns.
+        keep: hold the prepared blocks for later calls, on Dask's workers or, if they fit, in memory.
+        rows: frames in a block, for a statistic whose result depends on it.
+    """
+
+    def __init__(
+        self,
+        data: Trajectories,
+        lags: Sequence[int] = (0,),
+        *,
+        width: int = 0,
+        groups: Sequence[folds.Group] | None = None,
+        prepare: Callable[[Block], Any] | None = None,
+        keep: bool = False,
+        rows: int | None = None,
+    ) -> None:
+        decode(data)
+        now, lengths = settings.current(), data.lengths
+        width = max(width, data.n_columns)
+        rows = rows or now.block_frames or _block_rows(width, max(lags))
+        groups = groups or [folds.whole(lengths, min(lags))]
+        offsets = [0, *accumulate(lengths)]
+        n_tasks = max(_TASKS, 0 if now.client is None else 4 * sum(now.client.nthreads().values()))
+        self._owners: list[int] = []
+        self._tasks: list[Any] = []
+        for index, group in enumerate(groups):
+            plans = list(plan_blocks(data, group, rows, max(lags), offsets))
+            # More tasks for much data, so that a bar moves and a lost worker loses little.
+            count = min(len(plans), max(-(-n_tasks // len(groups)), len(plans) // 32))
+            for a, b in pairwise(len(plans) * i // count for i in range(count + 1)):
+                self._owners.append(index)
+                self._tasks.append(_Blocks(plans[a:b], prepare))
+        if keep and now.client is not None:
+            self._tasks = now.client.map(_Blocks.hold, self._tasks, pure=False)
+        elif keep and 8 * width * sum(lengths) <= now.memory:
+            self._tasks = list(workers.run_all(_Blocks.hold, self._tasks))
+
+    def sums(self, statistic: Callable[[Any], T], label: str | None = None) -> list[T]:
+        """The sum of `statistic(block)` within each group."""
+        results = zip(self._owners, self.map_tasks(partial(_sum_of, statistic), label), strict=True)
+        return [total(result for _, result in same) for _, same in groupby(results, operator.itemgetter(0))]
+
+    def sum(self, statistic: Callable[[Any], T], label: str | None = None) -> T:
+        return total(self.sums(statistic, label))
+
+    def map_tasks(self, function: Callable[[Any], T], label: str | None = None) -> Iterator[T]:
+        """Yield `function(blocks)` for each batch of consecutive blocks, in order."""
+        return workers.run_all(function, self._tasks, label)
+
+
+def decode(data: Trajectories) -> None:
+    """Decode in parallel whatever files have not been decoded yet."""
+    if data.featurizer is not None:
+        workers.decode(job for run in data.runs for job in run.jobs())
+
+
+def total(parts: Any) -> Any:
+    return reduce(operator.add, parts)
+
+
+class _Blocks:
+    """One task's blocks, loaded as they are needed."""
+
+    def __init__(self, plans: list[Plan], prepare: Callable[[Block], Any] | None) -> None:
+        self.plans, self.prepare = plans, prepare
+
+    def __iter__(self) -> Iterator[Any]:
+        blocks = (plan.load() for plan in self.plans)
+        return blocks if self.prepare is None else map(self.prepare, blocks)
+
+    def hold(self) -> tuple[Any, ...]:
+        return tuple(self)
+
+
+def _sum_of(statistic: Callable[[Any], T], blocks: Any) -> T:
+    return total(map(statistic, blocks))
+
+
+def _block_rows(width: int, reach: int) -> int:
+    """Cache-sized, but long enough that the overlap is a small part."""
+    return max(_BLOCK_VALUES // width, min(max(_LEAST_ROWS, 16 * reach), _MOST_VALUES // width), reach, 1)

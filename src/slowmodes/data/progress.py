@@ -1,0 +1,38 @@
+"""Progress bars, for work that turns out to take a while."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from slowmodes import settings
+
+T = TypeVar("T")
+
+_PATIENCE = 0.5  # seconds; quicker work shows no bar and does not import Rich
+
+
+def track(items: Iterable[T], label: str | None, total: int | None = None) -> Iterator[T]:
+    """Yield `items`, with a bar on standard error. Work with no label has none."""
+    wanted = settings.current().progress
+    if wanted is None:
+        wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    remaining, began, done = iter(items), time.monotonic(), 0
+    for item in remaining:
+        yield item
+        done += 1
+        if wanted and label and time.monotonic() - began > _PATIENCE:
+            yield from _with_bar(remaining, label, total, done)
+
+
+def _with_bar(items: Iterator[T], label: str, total: int | None, done: int) -> Iterator[T]:
+    from rich import get_console
+    from rich.progress import Progress
+
+    console = get_console()  # one console, so that nested bars stack
+    previous, console.stderr = console.stderr, True
+    try:
+        with Progress(console=console, transient=True, redirect_stdout=False) as bar:
+            yield from bar.track(items, total=total, completed=done, description=label)
+    finally:
+        console.stderr = previous

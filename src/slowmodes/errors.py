@@ -1,0 +1,37 @@
+"""How slowmodes says that something is wrong: an error for bad input, a note for a doubtful result."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause; the command prints it and exits 2."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something the user should know, with a stable code for programs and a message for people."""
+
+    code: str
+    message: str
+
+    def warn(self) -> None:
+        warnings.warn(SlowmodesWarning(self.message), stacklevel=3)
+
+
+class SlowmodesWarning(UserWarning):
+    """A `Note`, raised as a Python warning."""
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """Return a setting that must be an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def one_of(name: str, value: object, *allowed: object) -> None:
+    """Check a setting that has a few named values."""
+    if value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")

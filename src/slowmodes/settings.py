@@ -1,0 +1,46 @@
+"""How the work is run. No setting here changes a result beyond rounding."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Settings:
+    """
+    threads: worker threads; None is every core that the process may use.
+    block_frames: frames in a block; None sizes blocks for the processor's cache.
+    memory: bytes that one intermediate result may hold before it goes to disk.
+    progress: show progress bars; None shows them on a terminal and in a notebook.
+    client: a Dask client, to run every pass on its workers.
+    """
+
+    threads: int | None = None
+    block_frames: int | None = None
+    memory: int = 256_000_000
+    progress: bool | None = None
+    client: Any = None
+
+
+_current: ContextVar[Settings] = ContextVar("slowmodes_settings", default=Settings())  # noqa: B039 (frozen)
+
+
+def current() -> Settings:
+    return _current.get()
+
+
+@contextmanager
+def options(**changes: Any) -> Iterator[None]:
+    """Change `Settings` within a `with` block: `with sm.options(threads=4): ...`."""
+    token = _current.set(replace(current(), **changes))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def running_on(client: Any) -> Any:
+    """The context for a `client=` argument, where None leaves the present choice alone."""
+    return options(client=current().client if client is None else client)

@@ -1,0 +1,1 @@
+"""Linear and kernel tICA (Schwantes & Pande, J. Chem. Theory Comput. 11, 600, 2015)."""

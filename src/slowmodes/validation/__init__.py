@@ -1,0 +1,1 @@
+"""How far to trust a model: lag scans, Chapman-Kolmogorov, bootstrap and event counts."""
