@@ -23,8 +23,11 @@ class ScratchFolder:
 
     def __init__(self) -> None:
         parent = cache_folder() / "scratch"
-        parent.mkdir(parents=True, exist_ok=True)
-        self.path = Path(tempfile.mkdtemp(dir=parent))
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            self.path = Path(tempfile.mkdtemp(dir=parent))
+        except OSError:  # an unwritable cache must not stop an analysis
+            self.path = Path(tempfile.mkdtemp(prefix="slowmodes-"))
         weakref.finalize(self, _remove, self.path, os.getpid())
 
 
