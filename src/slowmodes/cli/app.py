@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from slowmodes import __version__
+from slowmodes.cli.inspect import inspect
 from slowmodes.errors import InputError, SlowmodesWarning
 
 app = typer.Typer(
@@ -27,6 +28,9 @@ def _root(
     ] = False,
 ) -> None:
     """Slow processes, states and rates from molecular dynamics."""
+
+
+app.command()(inspect)
 
 
 def main() -> None:

@@ -19,6 +19,10 @@ class Recording:
     interval: the step of the file's own time stamps; None where it has none that can be trusted.
     time_unit: the unit of those stamps; None where the file does not state it.
     spans: the first and last stamp of each run, for joining continuation files.
+    counted: the stamps count steps or frames, so no unit makes them times.
+    named: False where `names` are only the positions of the columns.
+    left_out: the columns that are not features, each with the reason.
+    biased: the columns that show a bias at work.
     """
 
     path: str
@@ -30,6 +34,10 @@ class Recording:
     spans: list[tuple[float, float]] | None = None
     periodic: dict[str, Range] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+    counted: bool = False
+    named: bool = True
+    left_out: dict[str, str] = field(default_factory=dict)
+    biased: list[str] = field(default_factory=list)
 
     def divide(self, stamps: Array, resolution: float = 0.0) -> None:
         """Divide the single run by its stamps, which are rounded to `resolution`.

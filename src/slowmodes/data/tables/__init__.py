@@ -1,0 +1,1 @@
+"""Tables of numbers: one module for each format, over one scanner and one numeric parser."""
