@@ -61,7 +61,7 @@ def note_on(found: Mapping[str, Range]) -> Note:
     return Note(
         "periodic_assumed",
         f"{len(found)} column(s) jump between the ends of an angle's range, and are treated as periodic: "
-        f"{listed}. Declare them with --periodic (periodic= in Python), or turn this off with periodic=False.",
+        f"{listed}. Use --periodic (periodic= in Python) to declare them, or to say that none is.",
     )
 
 

@@ -17,10 +17,9 @@ def track(items: Iterable[T], label: str | None, total: int | None = None) -> It
     wanted = settings.current().progress
     if wanted is None:
         wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    remaining, began, done = iter(items), time.monotonic(), 0
-    for item in remaining:
+    remaining, began = iter(items), time.monotonic()
+    for done, item in enumerate(remaining, 1):
         yield item
-        done += 1
         if wanted and label and time.monotonic() - began > _PATIENCE:
             yield from _with_bar(remaining, label, total, done)
 

@@ -41,6 +41,12 @@ class Run(ABC):
     @abstractmethod
     def origin(self, frame: int) -> Origin: ...
 
+    def take(self, frames: Array) -> Array:
+        """A few scattered frames."""
+        if self.length * self.width <= 2**20:
+            return self.read(0, self.length)[frames]
+        return np.concatenate([self.read(frame, frame + 1) for frame in frames.tolist()])
+
     def jobs(self) -> list[Job]:
         """The decoding still to do. `read` works without it, but on one core."""
         return []

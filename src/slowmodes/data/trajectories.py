@@ -100,7 +100,8 @@ class Trajectories(Sequence[Array]):
 
     def __repr__(self) -> str:
         interval = "" if self.dt is None else f", {self.clock.describe(1)} apart"
-        return f"<Trajectories: {len(self)} run(s), {self.n_frames:,} frames{interval}, {self.n_columns} column(s)>"
+        size = f"{len(self)} run(s), {self.n_frames:,} frames{interval}, {self.n_columns} column(s)"
+        return f"<Trajectories: {size}>"
 
     def origin(self, run: int, frame: int) -> Origin:
         """The file of a frame, and its number there."""

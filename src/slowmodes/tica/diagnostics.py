@@ -1,0 +1,89 @@
+"""Signs that fitted slow coordinates are not slow processes. Each looks at a few frames first, so it is cheap."""
+
+from functools import partial
+
+import numpy as np
+
+from slowmodes.arrays import Array
+from slowmodes.data.blocks import Block
+from slowmodes.data.passes import Pass
+from slowmodes.data.trajectories import Trajectories
+from slowmodes.errors import Note
+from slowmodes.tica.model import SlowModel
+
+_PROCESSES = 3
+_MOST_RUNS = 32
+
+
+def doubts(data: Trajectories, model: SlowModel, n_functions: int | None = None) -> list[Note]:
+    """Notes on too little data, on runs that never meet, on random walks and on noise.
+
+    `n_functions` is the number of basis functions that the model could combine.
+    """
+    n_pairs, n_functions = data.n_pairs(model.lag), n_functions or model.width
+    if n_pairs <= 2 * n_functions:
+        message = (
+            f"{n_pairs} pairs of frames cannot determine {n_functions} coefficients: the fit means nothing."
+        )
+        return [Note("too_few_frames", message + " Use more frames or fewer features.")]
+    # The largest eigenvalue of pure noise is about √(2d / M), by the semicircle law.
+    if not len(model.eigenvalues) or model.eigenvalues[0] < (np.sqrt(2 * n_functions) + 3) / np.sqrt(n_pairs):
+        return [Note("no_slow_process", "No process outlasts the lag: the correlations are those of noise.")]
+    long_lived = model.timescales[0] > np.median(data.lengths) * model.clock.dt / 20
+    if len(data) == 1 and not long_lived:
+        return []
+    runs = data.runs[:: -(-len(data) // _MOST_RUNS)]
+    rows = [np.linspace(0, run.length - 1, min(run.length, 64)).astype(int) for run in runs]
+    frames = np.concatenate([run.take(some) for run, some in zip(runs, rows, strict=True)])
+    traces = np.split(model.project(frames)[:, :_PROCESSES], np.cumsum([len(some) for some in rows])[:-1])
+    if long_lived and len(data) <= _MOST_RUNS and _look_like_cosines(traces):
+        return [
+            Note(
+                "random_walk",
+                "The slow modes are cosines of time, as those of a random walk are. They are not states, and "
+                "their timescales reflect only the length of the runs. Sample for longer.",
+            )
+        ]
+    spans = np.array([[trace.min(axis=0), trace.max(axis=0)] for trace in traces])
+    if _has_gap(spans) and _has_gap(_spans(data, model)):
+        return [
+            Note(
+                "disconnected",
+                "The runs fall into groups that never meet along a slow coordinate. No transition joins them, "
+                "so the timescale of that coordinate and the groups' relative populations are unknown.",
+            )
+        ]
+    return []
+
+
+def _look_like_cosines(traces: list[Array]) -> bool:
+    """Whether, for several coordinates, a few half-waves carry nearly all the variance within the runs."""
+    smooth = overall = np.zeros(traces[0].shape[1])
+    for trace in traces:
+        if (n := len(trace)) >= 32:
+            waves = np.sqrt(2 / n) * np.cos(np.pi * np.outer(np.arange(1, 7), np.arange(n) + 0.5) / n)
+            smooth = smooth + ((waves @ trace) ** 2).sum(axis=0)
+            overall = overall + n * trace.var(axis=0)
+    return len(smooth) > 1 and bool(np.all(smooth > 0.8 * overall))
+
+
+def _has_gap(spans: Array) -> bool:
+    """Whether the ranges (runs, low and high, coordinates) leave a gap along any coordinate."""
+    order = np.argsort(spans[:, 0], axis=0)
+    low, high = (np.take_along_axis(spans[:, end], order, axis=0) for end in (0, 1))
+    gaps = low[1:] - np.maximum.accumulate(high, axis=0)[:-1]
+    # Many short runs leave small gaps in the tails, between a run or two and the rest.
+    share = np.arange(1, len(spans))[:, None] / len(spans)
+    return bool(np.any((gaps > 0) & (np.minimum(share, 1 - share) >= 0.01)))
+
+
+def _spans(data: Trajectories, model: SlowModel) -> Array:
+    pieces = Pass(data, width=model.width).sum(partial(_piece_spans, model))
+    starts, low, high = (np.concatenate(part) for part in zip(*pieces, strict=True))
+    firsts = np.searchsorted(starts, np.cumsum([0, *data.lengths[:-1]]))
+    return np.stack([np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)], axis=1)
+
+
+def _piece_spans(model: SlowModel, block: Block) -> list[tuple[Array, Array, Array]]:
+    values, firsts = model.project(block.frames)[:, :_PROCESSES], np.cumsum(block.sizes) - block.sizes
+    return [(block.starts, np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts))]

@@ -1,0 +1,118 @@
+"""Time-lagged independent component analysis."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from slowmodes import limits
+from slowmodes.arrays import Array
+from slowmodes.data.chart import Chart
+from slowmodes.data.folds import Group, folds
+from slowmodes.data.passes import total
+from slowmodes.data.trajectories import Trajectories, as_trajectories
+from slowmodes.data.units import Clock, Lag
+from slowmodes.errors import InputError, one_of
+from slowmodes.settings import running_on
+from slowmodes.tica.base import Estimator
+from slowmodes.tica.koopman import directed_moments, koopman_weights
+from slowmodes.tica.model import TICAModel
+from slowmodes.tica.moments import Moments, lagged_moments, rough_mean
+from slowmodes.tica.scores import fold_scores
+from slowmodes.tica.solver import slow_components
+
+
+class TICA(Estimator[TICAModel]):
+    """The slowest linear combinations of the columns, by the reversible estimator of Schwantes & Pande.
+
+    Args:
+        lag: frames, or a time such as "0.5 ns".
+        n_components: how many to keep; None keeps all.
+        kinetic_map: multiply each coordinate by its eigenvalue, so that distances reflect kinetics.
+        reweight: correct for runs that did not start at equilibrium, by Koopman reweighting.
+    """
+
+    def __init__(
+        self,
+        lag: Lag = 1,
+        n_components: int | None = None,
+        *,
+        kinetic_map: bool = False,
+        reweight: bool = False,
+    ) -> None:
+        self.lag = lag
+        self.n_components = n_components
+        self.kinetic_map = kinetic_map
+        self.reweight = reweight
+
+    def partial_fit(self, X: Any, y: None = None, *, client: Any = None) -> Self:
+        """Add runs to the fit. No pair joins the frames of two calls."""
+        if "model_" not in vars(self):
+            return self.fit(X, client=client)
+        old = self.model_
+        if self.reweight or old.covariance is None or old.decay is None:
+            raise InputError(
+                "partial_fit needs a model fitted without reweighting. Call fit with all the runs."
+            )
+        data = old.chart.matching(X)
+        if data.dt is not None and not old.clock.agrees_with(data.clock):
+            raise InputError(
+                f"The new runs have frames {data.clock.describe(1)} apart, the earlier {old.clock.describe(1)}."
+            )
+        with running_on(client):
+            [[new]] = self._moments(data, [data.lag_frames(old.lag)], old.chart, old.mean)
+        earlier = Moments(1.0, np.zeros_like(old.mean), old.covariance, old.decay) * (2 * old.n_pairs)
+        self.model_ = self._solve(old.chart, old.clock, old.lag, old.mean, earlier + new)
+        return self
+
+    def held_out_scores(self, X: Any, n_folds: int = 5, method: str = "gmrq") -> Array:
+        """The "gmrq" or "vamp2" score on each fold, of a fit to the others. All folds cost one pass."""
+        one_of("method", method, "gmrq", "vamp2")
+        data = as_trajectories(X)
+        lag, chart = data.lag_frames(self.lag), Chart.of(data)
+        [parts] = self._moments(
+            data, [lag], chart, rough_mean(data, chart), folds(data.lengths, lag, n_folds)
+        )
+        return fold_scores(parts, self.n_components, method)
+
+    def resampler(self, data: Trajectories, units: Sequence[Group]) -> Callable[[Array], TICAModel]:
+        model = self._fitted()
+        [parts] = self._moments(data, [model.lag], model.chart, model.mean, units)
+        return partial(self._resample, model, parts)
+
+    def _resample(self, model: TICAModel, parts: list[Moments], counts: Array) -> TICAModel:
+        moments = total(part * count for part, count in zip(parts, counts, strict=True) if count)
+        return self._solve(model.chart, model.clock, model.lag, model.mean, moments)
+
+    def _models(self, data: Trajectories, lags: Sequence[int]) -> list[TICAModel]:
+        chart = Chart.of(data)
+        shift = rough_mean(data, chart)
+        each_lag = zip(lags, self._moments(data, lags, chart, shift), strict=True)
+        return [self._solve(chart, data.clock, lag, shift, moments) for lag, [moments] in each_lag]
+
+    def _moments(
+        self,
+        data: Trajectories,
+        lags: Sequence[int],
+        chart: Chart,
+        shift: Array,
+        groups: Sequence[Group] | None = None,
+    ) -> list[list[Moments]]:
+        limits.FEATURES.check(data.n_columns)
+        weigh = koopman_weights(directed_moments(data, min(lags), chart, shift)) if self.reweight else None
+        return lagged_moments(data, lags, chart, shift, groups=groups, weigh=weigh, label="tICA")
+
+    def _solve(self, chart: Chart, clock: Clock, lag: int, shift: Array, moments: Moments) -> TICAModel:
+        eigenvalues, components = slow_components(moments, self.n_components)
+        return TICAModel(
+            chart=chart,
+            lag=lag,
+            clock=clock,
+            mean=shift + moments.mean,
+            components=components,
+            autocorrelations=eigenvalues,
+            covariance=moments.covariance,
+            decay=moments.decay,
+            n_pairs=moments.weight / 2,
+        )

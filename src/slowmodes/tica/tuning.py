@@ -1,0 +1,75 @@
+"""Choosing the kernel's width σ and the regulariser η by held-out score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slowmodes.arrays import Array
+from slowmodes.data.passes import total
+from slowmodes.tica.moments import Moments
+from slowmodes.tica.pivots import Basis
+from slowmodes.tica.regularised import Regularised
+from slowmodes.tica.scores import SPARE, out_of_fold, pooled_score, simplest_adequate, splits, standard_error
+
+# √η / 2M, as a share of the features' total variance: directions with less variance than this are damped.
+# It is relative because the effect of a fixed η falls as 1 / M².
+_DAMPINGS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-7)
+_MOST_WIDTHS = 7
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One basis, with its moments on each fold and its held-out scores (η, folds)."""
+
+    basis: Basis
+    shift: Array
+    folds: list[Moments]
+    etas: list[float]
+    scores: Array
+    slack: float
+
+    @property
+    def best(self) -> int:
+        return simplest_adequate(list(self.scores), self.slack / 4)
+
+
+def try_etas(basis: Basis, shift: Array, folds: list[Moments], eta: float | None, n: int) -> Trial:
+    """Score each η, or only the one given, on the first `n` components. No frame is read again."""
+    whole = total(folds)
+    problem = Regularised(basis, whole)
+    parts = [(Regularised(basis, train), train, test) for train, test in splits(folds)]
+    etas = [float(damping * problem.w.sum()) ** 2 for damping in _DAMPINGS] if eta is None else [eta]
+    scores, slowest = [], 0.0
+    for candidate in etas:
+        _, own, reference = problem.solve(candidate, n)
+        held_out = []
+        for part, train, test in parts:
+            trained = part.solve(candidate * (train.weight / whole.weight) ** 2, n + SPARE)[2]
+            held_out.append(out_of_fold(reference, trained, train, test))
+        scores.append(pooled_score(held_out))
+        slowest = max(slowest, own[0])
+    # Differences that move the slowest rate by under 1% are not worth a more flexible model.
+    return Trial(basis, shift, folds, etas, np.array(scores), slack=0.01 * (1 - slowest))
+
+
+def search_width(attempt: Callable[[float], Trial], widest: float) -> tuple[Trial, list[Trial]]:
+    """Halve σ for as long as the held-out score gains. Returns the widest adequate trial, and all."""
+    trials: list[Trial] = []
+    for step in range(_MOST_WIDTHS):
+        trials.append(attempt(widest / 2**step))
+        chosen = simplest_adequate([trial.scores[trial.best] for trial in trials], trials[-1].slack)
+        # Wide kernels are all nearly linear, so no gain among the first two proves nothing.
+        if step >= 2 and chosen < step:
+            break
+    return trials[chosen], trials
+
+
+def score_table(trials: Sequence[Trial]) -> dict[str, Array]:
+    rows = [
+        (trial.basis.kernel.sigma, eta, len(trial.basis.landmarks), row.mean(), standard_error(row))
+        for trial in trials
+        for eta, row in zip(trial.etas, trial.scores, strict=True)
+    ]
+    columns = zip(*rows, strict=True)
+    return dict(zip(("sigma", "eta", "rank", "score", "error"), map(np.array, columns), strict=False))
