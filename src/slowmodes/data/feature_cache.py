@@ -78,8 +78,8 @@ class FeatureCache:
         with suppress(*damaged), path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             return dict(archive)
         facts: dict[str, Any] = {name: np.asarray(value) for name, value in compute().items()}
-        with suppress(OSError), _writing(path) as file:
-            np.savez(file, **facts)
+        with suppress(OSError), _writing(path) as new:
+            np.savez(new, **facts)
         return facts
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,13 +6,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import mdtraj as md
 import numpy as np
+from mdtraj.utils.unitcell import lengths_and_angles_to_tilt_factors
 
 from slowmodes.arrays import Array
 from slowmodes.data.md import KINDS
@@ -27,6 +28,21 @@ _READERS = {
 }
 _SMALLEST_BOX = 0.4  # nm; programs write a box of 0 or of 1 Å to say that there is none
 _lock = threading.RLock()  # HDF5, the warning filters and the output streams all belong to the process
+
+
+class Frames(md.Trajectory):
+    """MDTraj's geometry asks for the box vectors, whose check in Python costs four times the decoding."""
+
+    def _box(self) -> Array | None:
+        if self.unitcell_lengths is None or self.unitcell_angles is None:
+            return None
+        cell = np.hstack([self.unitcell_lengths, self.unitcell_angles]).astype(float)
+        box = np.zeros((len(cell), 3, 3), np.float32)
+        box[:, [0, 1, 2, 1, 2, 2], [0, 1, 2, 0, 0, 1]] = lengths_and_angles_to_tilt_factors(*cell.T).T
+        box[np.abs(box) < 1e-6] = 0
+        return box
+
+    unitcell_vectors = md.Trajectory.unitcell_vectors.getter(_box)
 
 
 def kind_of(path: str) -> str:
@@ -69,7 +85,7 @@ def read_from(reader: Any, start: int, count: int, atoms: Array | None, offset: 
     if len(fields[0]) != count:
         raise EOFError("it ends within a frame")
     scale = np.float32(0.1 if reader.distance_unit == "angstroms" else 1)
-    frames = md.Trajectory(np.multiply(fields[0], scale, dtype=np.float32, order="C"), None)
+    frames = Frames(np.multiply(fields[0], scale, dtype=np.float32, order="C"), None)
     if isinstance(reader, _READERS["XTC"] | _READERS["TRR"]):
         frames.unitcell_vectors = fields[3]
     else:
@@ -87,9 +103,7 @@ def without_dummy_box(frames: md.Trajectory) -> md.Trajectory:
 
 def take_atoms(frames: md.Trajectory, atoms: Array) -> md.Trajectory:
     """A copy of some atoms, without the cost of cutting a topology."""
-    return md.Trajectory(
-        frames.xyz.take(atoms, axis=1), None, None, frames.unitcell_lengths, frames.unitcell_angles
-    )
+    return Frames(frames.xyz.take(atoms, axis=1), None, None, frames.unitcell_lengths, frames.unitcell_angles)
 
 
 @contextmanager
@@ -99,10 +113,11 @@ def silenced() -> Iterator[None]:
         sink = stack.enter_context(Path(os.devnull).open("wb"))
         _c_library().fflush(None)
         for stream in (1, 2):
-            saved = os.dup(stream)
-            stack.callback(os.close, saved)
-            stack.callback(os.dup2, saved, stream)
-            os.dup2(sink.fileno(), stream)
+            with suppress(OSError):  # the stream is closed
+                saved = os.dup(stream)
+                stack.callback(os.close, saved)
+                stack.callback(os.dup2, saved, stream)
+                os.dup2(sink.fileno(), stream)
         stack.callback(_c_library().fflush, None)
         yield
 

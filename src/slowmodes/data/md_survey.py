@@ -97,9 +97,9 @@ def _examine(path: str) -> dict[str, Any]:
         if kind == "TRR":  # every frame is looked at, as any may lack coordinates
             stamped = _trr_stamps(path, offsets).__getitem__
         elif kind == "XTC":
-            stamped = partial(_xtc_stamps, path, offsets)  # type: ignore[assignment]
+            stamped = partial(_xtc_stamps, path, offsets)
         else:
-            stamped = partial(_stored_stamps, reader)  # type: ignore[assignment]
+            stamped = partial(_stored_stamps, reader)
         # A DCD header has a time step, but too many programs leave it at its default.
         times = _times(None if kind == "DCD" else stamped, n_frames)
     facts = {"n_bytes": size, "n_frames": n_frames, "n_atoms": last.n_atoms, "truncated": truncated}

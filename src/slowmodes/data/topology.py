@@ -249,8 +249,9 @@ def _load(path: str) -> tuple[md.Topology, md.Trajectory | None]:
                 for residue in topology.residues:  # MDTraj counts them from 0, and Amber from 1
                     residue.resSeq = residue.index + 1
                 return topology, None
-            structure = md.load_frame(path, 0)
+            # MDTraj cannot seek in a GRO file.
+            structure = md.load(path) if Path(path).suffix == ".gro" else md.load_frame(path, 0)
     except Exception as error:  # each of MDTraj's parsers fails in its own way
         cause = str(error).split(". ")[0][:200] or type(error).__name__
         raise InputError(f"{path} cannot be read as a topology ({cause}). {formats}") from error
-    return structure.topology, md_files.without_dummy_box(structure)
+    return structure.topology, md_files.without_dummy_box(structure.slice(0, copy=False))

@@ -1,0 +1,62 @@
+"""Backbone torsions of a solvated protein, against the loop that an MDTraj user would write."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from unittest import mock
+
+import mdtraj as md
+import numpy as np
+from joblib.externals.loky import get_reusable_executor
+
+import slowmodes as sm
+from slowmodes.data.workers import decode
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from molecules import write_system
+
+
+def solvated_protein(folder: Path, n_runs: int = 4, n_frames: int = 1000) -> tuple[list[Path], Path]:
+    """300 residues in 10,000 waters, as XTC files of 0.14 MB a frame. Returns (paths, topology path)."""
+    return write_system(folder, n_runs, n_frames, n_residues=300, n_waters=10_000, box=7.0)
+
+
+def ours(paths: list[Path], top: Path) -> np.ndarray:
+    data = sm.read(paths, top=top)
+    decode(job for run in data.runs for job in run.jobs())  # as every estimator does before its first pass
+    return np.concatenate(list(data))
+
+
+def mdtraj_loop(paths: list[Path], top: Path) -> np.ndarray:
+    topology, parts = md.load_topology(top), []
+    quartets = np.vstack([md.geometry.indices_phi(topology), md.geometry.indices_psi(topology)])
+    for path in paths:
+        for chunk in md.iterload(str(path), top=topology, chunk=500):
+            angles = md.compute_dihedrals(chunk, quartets)
+            parts.append(np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(chunk), -1))
+    return np.concatenate(parts)
+
+
+def run() -> Iterator[tuple[str, float, float, float]]:
+    """Yield (case, our seconds, the peer's seconds, target ratio). Our time includes starting processes."""
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, SLOWMODES_CACHE=folder):
+        system = solvated_protein(Path(folder))
+        expected, peer = _timed(mdtraj_loop, *system)
+        get_reusable_executor().shutdown()
+        for case in ("first read", "cached"):
+            values, seconds = _timed(ours, *system)
+            np.testing.assert_allclose(values, expected, atol=1e-4)
+            yield f"torsions of a solvated 300-residue protein, {case}", seconds, peer, 1.5
+
+
+def _timed(function: Callable[..., np.ndarray], *arguments: object) -> tuple[np.ndarray, float]:
+    start = time.perf_counter()
+    return function(*arguments), time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    for case, seconds, peer, target in run():
+        print(f"{case}: {seconds:.2f} s against {peer:.2f} s, {peer / seconds:.1f}× (target {target}×)")
