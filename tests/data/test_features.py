@@ -36,7 +36,7 @@ def atoms_of(featurizer):
         md.compute_rg,
         Custom(md.compute_rg, "resid 0 29"),
     ],
-    ids=str,
+    ids=lambda value: getattr(value, "__name__", str(value)),
 )
 def test_split_molecules_give_the_same_features(measure, features, angles):
     traj = peptide(30, 10, n_waters=3, angles=angles)

@@ -83,8 +83,7 @@ def open_inputs(
     for text, what in ((dt, "frame interval"), (discard, "time to discard")):
         if text is not None:
             parse_time(text, what)
-    kinds = _items(features) or ["backbone"]
-    chosen = kinds[0] if len(kinds) == 1 else kinds
+    chosen = list(features) if features else "backbone"
     inputs = recordings(list(files), top=top, features=chosen, columns=columns, even=dt is not None)
     return inputs, combine(inputs, dt=dt, periodic=ranges, stride=stride, discard=discard or 0, join=join)
 

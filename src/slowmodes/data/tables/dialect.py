@@ -53,6 +53,9 @@ def sniff(path: str, lines: list[str]) -> Dialect:
         (i for i, (_, line) in enumerate(filled) if _is_data(_cells(line, separator), numeric, decimal)),
         len(filled) // 2,
     )
+    above_start = [_cells(line, separator) for _, line in filled[max(start - 2, 0) : start]]
+    if above_start and _is_damaged_row(above_start, len(usual), decimal):
+        start -= 1  # so that it is refused, and not taken for the header
     rows = [_cells(line, separator) for _, line in filled[start : start + 200]]
     if len(rows) > 1 and _numbers_the_columns(rows[0], rows[1:], path):
         start, rows = start + 1, rows[1:]
@@ -78,13 +81,21 @@ def _score(lines: list[str], separator: str | None, decimal: str) -> tuple[float
 
 
 def _is_data(cells: list[str], numeric: list[bool], decimal: str) -> bool:
-    """A damaged first row must count as data too, so that it is refused and not taken for a title."""
     found = [number(cell, decimal) is not None for cell in cells]
     if not any(found) or columns.role_of(cells[0]):
         return False
     if 2 * sum(found) > sum(cell.lower() not in MISSING for cell in cells):
         return True
     return len(cells) == len(numeric) and True in numeric and found[numeric.index(True)]
+
+
+def _is_damaged_row(lines: list[list[str]], width: int, decimal: str) -> bool:
+    """Whether the last of `lines` has numbers that no header would: fractions, or any under a header."""
+    *before, cells = lines
+    numbers = [cell for cell in cells if number(cell, decimal) is not None]
+    if len(cells) != width or not numbers or columns.role_of(cells[0]):
+        return False
+    return any(decimal in cell for cell in numbers) or any(len(row) == width and all(row) for row in before)
 
 
 def _numbers_the_columns(row: list[str], below: list[list[str]], path: str) -> bool:

@@ -1,7 +1,6 @@
-"""Rows of text to numbers. pandas parses what is regular; anything else is read, or refused, line by line."""
+"""Rows of text to numbers. What the compiled parser leaves is read, or refused, line by line."""
 
 import csv
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from slowmodes.arrays import Array
-from slowmodes.data.tables.layout import Layout, fault
-from slowmodes.data.tables.scan import Piece, as_text
+from slowmodes.data.tables.layout import fault
+from slowmodes.data.tables.scan import Piece, as_text, count_lines
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none"})
 _NUMBER = {
@@ -18,12 +17,13 @@ _NUMBER = {
     ",": re.compile(r"[+-]?(\d+(,\d+)?([ed][+-]?\d+)?|nan|inf|infinity)", re.I | re.A),
 }
 _WORD = re.compile(r'"[^"]*"|\S+')
-_SMALL = 2**15  # bytes that Python reads in less time than pandas takes to start
+_SMALL = 2**15  # bytes; Python reads so few at once, and a small table need not wait for Numba to start
+_LONGEST_LABEL = 16
 
 
 @dataclass(frozen=True)
 class Task:
-    """Parse `columns` of a piece as numbers, and the column `label`, if any, as text."""
+    """Parse `columns` of a piece as numbers, and the column `label`, if any, as bytes."""
 
     path: str
     piece: Piece
@@ -76,57 +76,24 @@ def counts_evenly(values: Sequence[float | None] | Array, least: int) -> bool:
 
 
 def _at_once(text: bytes, task: Task) -> Parsed | None:
-    import pandas as pd
+    from slowmodes.data.tables import compiled
 
-    layout = task.piece.layout
-    if (rows := _regular_rows(text, layout)) is None:
-        return None
-    types: dict[int, type] = dict.fromkeys(task.columns, float)
+    layout, raw = task.piece.layout, np.frombuffer(text, np.uint8)
+    columns = list(dict.fromkeys(task.columns))
+    targets = np.full(len(layout.names), compiled.SKIP)
+    targets[columns] = range(len(columns))
+    # Each cell of a row ends with a byte of its own, and the last row may be given up halfway.
+    most = min(count_lines(text), len(text) // len(targets) + 1)
+    values = np.empty((most, len(columns)))
+    labels = np.zeros((most, 0 if task.label is None else _LONGEST_LABEL), np.uint8)
     if task.label is not None:
-        types[task.label] = str
-    try:
-        table = pd.read_csv(
-            io.BytesIO(text),
-            sep=layout.separator or r"\s+",
-            decimal=layout.decimal,
-            header=None,
-            usecols=list(types),
-            dtype=types if task.label is not None else float,
-            na_filter=False,
-            low_memory=False,
-        )
-    except (ValueError, TypeError, IndexError):
+        targets[task.label] = compiled.LABEL
+    separator = ord(layout.separator) if layout.separator else -1
+    rows = compiled.read_rows(raw, separator, ord(layout.decimal), targets, values, labels)
+    if rows < 0 or labels.max(initial=0) > 127:
         return None
-    if len(table) != rows:
-        return None
-    values = np.empty((rows, len(task.columns)))
-    for position, column in enumerate(task.columns):
-        values[:, position] = table[column].to_numpy()
-    return Parsed(values, None if task.label is None else table[task.label].to_numpy(dtype=str))
-
-
-def _regular_rows(text: bytes, layout: Layout) -> int | None:
-    """The number of rows, if each has the right number of cells. pandas would pad or cut the others."""
-    if b"\0" in text:  # left by a crash, and the end of a number to pandas
-        return None
-    raw = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero(raw == 10)
-    if layout.separator is None:
-        filled = raw > 32
-        marks, expected = filled[:-1] > filled[1:], len(layout.names)
-    else:
-        marks, expected = raw == ord(layout.separator), len(layout.names) - 1
-    counts = np.diff(_set_before(marks, ends), prepend=0)
-    blank = counts == 0 if layout.separator is None else np.diff(ends, prepend=-1) == 1
-    return int(np.count_nonzero(~blank)) if (blank | (counts == expected)).all() else None
-
-
-def _set_before(marks: Array, positions: Array) -> Array:
-    """How many of `marks` are set before each position. Counting 64 at a time makes the check nearly free."""
-    packed = np.packbits(marks, bitorder="little")
-    words = np.concatenate([packed, np.zeros(16 - len(packed) % 8, np.uint8)]).view("<u8")
-    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
-    return np.cumsum(np.bitwise_count(words), dtype=np.int64)[word] - np.bitwise_count(words[word] >> bit)
+    values = values[:rows] if columns == task.columns else values[:rows, targets[task.columns]]
+    return Parsed(values, None if task.label is None else labels[:rows].view(f"S{_LONGEST_LABEL}")[:, 0])
 
 
 def _line_by_line(text: bytes, task: Task) -> Parsed:
@@ -148,9 +115,9 @@ def _line_by_line(text: bytes, task: Task) -> Parsed:
             )
         rows.append([_value(cells[column], column, task, line) for column in task.columns])
         if task.label is not None:
-            labels.append(cells[task.label])
+            labels.append(cells[task.label].encode())
     values = np.array(rows, dtype=float).reshape(len(rows), len(task.columns))
-    return Parsed(values, None if task.label is None else np.array(labels, dtype=str), empty)
+    return Parsed(values, None if task.label is None else np.array(labels, dtype=bytes), empty)
 
 
 def _value(cell: str, column: int, task: Task, line: int) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data.columns import distinct
+from slowmodes.data.tables.scan import as_text
 from slowmodes.errors import InputError, Note
 
 _MOST_RESIDUES = 100_000
@@ -14,7 +15,8 @@ def frames_of(path: str, angles: Array, residues: Array) -> tuple[Array, list[st
     size = _rows_in_a_frame(path, residues)
     n_frames, rest = divmod(len(angles), size)
     frames = angles[: n_frames * size].reshape(n_frames, 2 * size)
-    names = [f"{angle}:{name}" for name in distinct(residues[:size].tolist()) for angle in ("phi", "psi")]
+    labels = distinct(map(as_text, residues[:size]))
+    names = [f"{angle}:{name}" for name in labels for angle in ("phi", "psi")]
     notes = []
     if rest:
         notes.append(

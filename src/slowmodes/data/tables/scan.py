@@ -12,7 +12,7 @@ import numpy as np
 from slowmodes.data.tables.layout import Format, Layout
 from slowmodes.errors import InputError, Note
 
-CHUNK = 2**21  # bytes; enough to hide the cost of a call to pandas
+CHUNK = 2**21  # bytes; enough to hide the cost of a task
 _SAMPLE = 200  # rows from which a format may judge its columns
 
 
@@ -47,7 +47,7 @@ def pieces(path: str, form: Format) -> Iterator[Piece]:
         if not chunk.endswith(b"\n"):
             end = chunk.rfind(b"\n") + 1
             if form.ends_its_lines and chunk[end:].strip()[:1] not in form.markers:
-                form.notes.append(_unfinished(path, line + _count_lines(chunk)))
+                form.notes.append(_unfinished(path, line + count_lines(chunk)))
                 chunk = chunk[:end]
             chunk += b"\n"
         if (titles := form.preamble - line + 1) > 0:
@@ -56,13 +56,13 @@ def pieces(path: str, form: Format) -> Iterator[Piece]:
         held: list[bytes] = []
         first, layout = line, None
         for rows, comment in _stretches(chunk, form):
-            count = _count_lines(rows)
+            count = count_lines(rows)
             before = form.current
             if rows and not rows.isspace():
                 # A killed run stops within a line, and its restart writes a header straight after.
                 whole = rows[: rows.rfind(b"\n") + 1]
                 if before is None and whole.strip():
-                    blank = _count_lines(rows[: len(rows) - len(rows.lstrip())])
+                    blank = count_lines(rows[: len(rows) - len(rows.lstrip())])
                     before = form.current = form.layout(_sample(whole), line + blank)
             is_header = bool(comment) and form.comment(as_text(comment).strip(), line + count)
             if not rows.endswith(b"\n") and (rest := rows[rows.rfind(b"\n") + 1 :]).strip():
@@ -108,7 +108,7 @@ def _sample(rows: bytes) -> list[str]:
     return [as_text(row) for row in rows.lstrip().split(b"\n", _SAMPLE)[:_SAMPLE] if row.strip()]
 
 
-def _count_lines(text: bytes) -> int:
+def count_lines(text: bytes) -> int:
     if len(text) < 4096:
         return text.count(b"\n")
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))  # several times faster

@@ -109,7 +109,7 @@ def _read_sections(path: str, form: Format, wanted: Wanted, store: Store) -> lis
     def tasks() -> Iterator[Task]:
         for piece in scan.pieces(path, form):
             if piece.layout not in sections:
-                where = f"{path}, from line {piece.line}," if sections else path
+                where = f"{path}, from line {_first_row(piece)}," if sections else path
                 sections[piece.layout] = _open(piece, wanted, where, isinstance(form, Xvg))
             yield Task(path, piece, sections[piece.layout].parsed)
 
@@ -138,7 +138,11 @@ def _open(piece: scan.Piece, wanted: Wanted, where: str, is_set: bool) -> _Secti
     else:
         chosen = columns.choose(names, roles, wanted, where)
     watched = [index for index, role in enumerate(roles) if role in (columns.BIAS, columns.FORCE)]
-    return _Section(piece.layout, piece.line, chosen, columns.clock_column(roles), watched)
+    return _Section(piece.layout, _first_row(piece), chosen, columns.clock_column(roles), watched)
+
+
+def _first_row(piece: scan.Piece) -> int:
+    return piece.line + piece.text.count(b"\n", 0, len(piece.text) - len(piece.text.lstrip()))
 
 
 def _as_restarts(recording: Recording, sections: list[_Section]) -> None:

@@ -1,0 +1,57 @@
+"""Reading a large COLVAR, against pandas.read_csv of the same columns."""
+
+import io
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import slowmodes as sm
+
+NAMES = ["time", "phi", "psi", *(f"d{i}" for i in range(17))]
+SCALES = [np.pi, np.pi, *[2.0] * 17]
+
+
+def run(megabytes: int = 500, repeats: int = 3) -> Iterator[tuple[str, float, float, float]]:
+    """Yield (case, our seconds, pandas' seconds, target ratio). Ours includes checking every row."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "COLVAR"
+        _write(path, megabytes)
+        for columns in (NAMES[1:3], NAMES[1:]):
+            ours = partial(sm.read, path, columns=columns)
+            peer = partial(pd.read_csv, path, sep=r"\s+", comment="#", names=NAMES, usecols=columns)
+            np.testing.assert_allclose(ours()[0], peer().to_numpy(), rtol=1e-14)
+            times = np.min([(_seconds(ours), _seconds(peer)) for _ in range(repeats)], axis=0)
+            yield (
+                f"{megabytes} MB COLVAR, {len(columns)} of 20 columns",
+                float(times[0]),
+                float(times[1]),
+                1.0,
+            )
+
+
+def _write(path: Path, megabytes: int) -> None:
+    text = io.StringIO()
+    np.savetxt(text, np.random.default_rng(0).uniform(-1, 1, (5000, len(NAMES) - 1)) * SCALES, fmt="%f")
+    rows, frame = text.getvalue().splitlines(keepends=True), 0
+    with path.open("w") as file:
+        file.write(f"#! FIELDS {' '.join(NAMES)}\n")
+        file.writelines(f"#! SET min_{name} -pi\n#! SET max_{name} pi\n" for name in ("phi", "psi"))
+        while file.tell() < megabytes * 1e6:
+            file.writelines(f" {0.2 * n:f} {row}" for n, row in enumerate(rows, frame))
+            frame += len(rows)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+if __name__ == "__main__":
+    for case, seconds, peer_seconds, _ in run():
+        print(f"{case}: {seconds:.2f} s; pandas {peer_seconds:.2f} s")
