@@ -4,6 +4,17 @@ import warnings
 from dataclasses import dataclass
 from numbers import Integral
 
+_ROUTINE = {
+    "columns_left_out",
+    "could_join",
+    "dropped_frames",
+    "joined",
+    "no_interval",
+    "repeated_frames",
+    "reweighted",
+    "stride",
+}
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause; the command prints it and exits 2."""
@@ -15,6 +26,11 @@ class Note:
 
     code: str
     message: str
+
+    @property
+    def routine(self) -> bool:
+        """Whether it only says what was done, and casts no doubt on a result."""
+        return self.code in _ROUTINE
 
     def warn(self) -> None:
         warnings.warn(SlowmodesWarning(self.message), stacklevel=3)

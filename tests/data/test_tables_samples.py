@@ -7,7 +7,8 @@ import slowmodes as sm
 
 pytestmark = pytest.mark.filterwarnings("ignore::slowmodes.errors.SlowmodesWarning")
 
-# file: run lengths, number of columns, the first names, the start of the first row, the last row's first value
+# file: run lengths, number of columns, the first names, the start of the first row,
+# the last row's first value
 SAMPLES = {
     "plumed/ala2_unbiased_periodic.COLVAR": (
         [5001],

@@ -1,5 +1,7 @@
 """The `slowmodes` command. Commands import the numerical libraries only when they run."""
 
+import io
+import signal
 import sys
 import warnings
 from typing import Annotated
@@ -7,6 +9,10 @@ from typing import Annotated
 import typer
 
 from slowmodes import __version__
+from slowmodes.cli.analyze import analyze
+from slowmodes.cli.apply import apply
+from slowmodes.cli.demo import demo
+from slowmodes.cli.features import features
 from slowmodes.cli.inspect import inspect
 from slowmodes.errors import InputError, SlowmodesWarning
 
@@ -30,11 +36,15 @@ def _root(
     """Slow processes, states and rates from molecular dynamics."""
 
 
-app.command()(inspect)
+for command in (analyze, inspect, features, apply, demo):
+    app.command()(command)
 
 
 def main() -> None:
     warnings.simplefilter("ignore", SlowmodesWarning)  # each command prints its notes itself
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # a queue's time limit cleans up as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a sign, or a letter of a file's name
     try:
         app(prog_name="slowmodes")
     except (InputError, OSError) as error:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from slowmodes.data.trajectories import Trajectories
 
 
-def _option(name: str, metavar: str | None, text: str) -> Any:
+def option(name: str, metavar: str | None, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text, show_default=False)
 
 
@@ -25,27 +25,27 @@ Files = Annotated[
         show_default=False,
     ),
 ]
-Top = Annotated[Path | None, _option("--top", "FILE", "The topology of MD trajectories.")]
+Top = Annotated[Path | None, option("--top", "FILE", "The topology of MD trajectories.")]
 Features = Annotated[
     list[str] | None,
-    _option("--features", "KINDS", "What to compute from atoms; use commas or repeat. Default: backbone."),
+    option("--features", "KINDS", "What to compute from atoms; use commas or repeat. Default: backbone."),
 ]
 Columns = Annotated[
     str | None,
-    _option(
+    option(
         "--columns", "NAMES", "Names or patterns, as in 'phi*,d1'. Default: all but time, bias and the like."
     ),
 ]
-Dt = Annotated[str | None, _option("--dt", "TIME", "The time between stored frames, as in 100ps.")]
+Dt = Annotated[str | None, option("--dt", "TIME", "The time between stored frames, as in 100ps.")]
 Periodic = Annotated[
     list[str] | None,
-    _option("--periodic", "SPEC", "Periodic columns: 'phi*=degrees', psi=radians, x=0:10, or none."),
+    option("--periodic", "SPEC", "Periodic columns: 'phi*=degrees', psi=radians, x=0:10, or none."),
 ]
-Stride = Annotated[int, _option("--stride", "N", "Keep every Nth frame.")]
+Stride = Annotated[int, option("--stride", "N", "Keep every Nth frame.")]
 Discard = Annotated[
-    str | None, _option("--discard", "TIME", "Drop this from the start of each run: 10ns, 500frames.")
+    str | None, option("--discard", "TIME", "Drop this from the start of each run: 10ns, 500frames.")
 ]
-Join = Annotated[bool, _option("--join", None, "Make one run of consecutive files whose times run on.")]
+Join = Annotated[bool, option("--join", None, "Make one run of consecutive files whose times run on.")]
 
 
 def open_data(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from slowmodes.data.runs import Run
 from slowmodes.errors import InputError, Note
 
 Range = tuple[float, float]
-Periodic = Mapping[str | int, Range | str] | bool | None
+Periodic = Mapping[Any, Range | str] | bool | None
 
 NAMED_RANGES = {"radians": (-math.pi, math.pi), "degrees": (-180.0, 180.0)}
 _USUAL_RANGES = [(-math.pi, math.pi), (0.0, 2 * math.pi), (-180.0, 180.0), (0.0, 360.0)]
@@ -51,7 +52,7 @@ def wrapping(runs: Sequence[Run], names: Sequence[str], known: Mapping[str, Rang
         inside = (least >= low - 1e-3 * period) & (most <= high + 1e-3 * period)
         # Away from 0, which every kind of column comes near.
         near_an_end = np.maximum(-least, most) > high - 0.15 * period
-        suspects = [c for c in np.flatnonzero(inside & near_an_end) if names[c] not in found]
+        suspects = [c for c in np.flatnonzero(inside & near_an_end).tolist() if names[c] not in found]
         found.update({names[c]: (low, high) for c in _jumping(runs, suspects, low, high)})
     return {name: span for name, span in found.items() if name not in known}
 

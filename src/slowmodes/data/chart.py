@@ -16,8 +16,8 @@ class Chart(Frozen):
 
     names: the columns of the data; `named` is False where they were only numbered.
     periodic, low, period: the periodic columns, and the range [low, low + period) of each.
-    embed: with R = period / 2π, a periodic column x becomes R cos(x / R), and R sin(x / R) is appended.
-        Otherwise it is moved into its range, whose ends then lie where the data is thinnest.
+    cuts: where each is cut open, to become a line that starts there. With None, each is embedded:
+        with R = period / 2π, x becomes R cos(x / R), and R sin(x / R) is appended.
     """
 
     names: tuple[str, ...]
@@ -25,7 +25,7 @@ class Chart(Frozen):
     periodic: Array = field(default_factory=lambda: np.empty(0, dtype=int))
     low: Array = field(default_factory=lambda: np.empty(0))
     period: Array = field(default_factory=lambda: np.empty(0))
-    embed: bool = True
+    cuts: Array | None = None
     keep: Array | None = None
     shift: Array | float = 0.0
     scale: Array | float = 1.0
@@ -39,6 +39,10 @@ class Chart(Frozen):
     @classmethod
     def plain(cls, width: int) -> Self:
         return cls(tuple(default_names(width)))
+
+    @property
+    def embed(self) -> bool:
+        return self.cuts is None
 
     @property
     def width(self) -> int:
@@ -55,18 +59,32 @@ class Chart(Frozen):
         if len(self.periodic):
             frames = frames.astype(float)
             angles = frames[:, self.periodic]
-            if self.embed:
+            if self.cuts is None:
                 radius = self.period / (2 * np.pi)
                 frames[:, self.periodic] = radius * np.cos(angles / radius)
                 frames = np.hstack([frames, radius * np.sin(angles / radius)])
             else:
-                frames[:, self.periodic] = self.low + (angles - self.low) % self.period
+                frames[:, self.periodic] = self.cuts + (angles - self.cuts) % self.period
         if self.keep is None:
             return frames
         everything = len(self.keep) == frames.shape[1]  # `keep` is sorted
         points = np.subtract(frames if everything else frames[:, self.keep], self.shift, dtype=float)
         points *= self.scale
         return points
+
+    def inverse(self, points: Array) -> Array:
+        """Coordinates back in the data's units, for a chart that does not embed.
+        Only its `sources` return."""
+        frames = points / self.scale + self.shift
+        for name, (low, high) in self.ranges().items():
+            column = self.sources == self.names.index(name)
+            frames[:, column] = low + (frames[:, column] - low) % (high - low)
+        return frames
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The declared range of each periodic column among `sources`."""
+        each = zip(self.periodic, self.low, self.period, strict=True)
+        return {self.names[c]: (low, low + period) for c, low, period in each if c in self.sources}
 
     def frames(self, x: Any) -> Array:
         """Points given to a model, as (frames, columns). A 1-D array is one column, or else one frame."""

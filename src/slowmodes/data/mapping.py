@@ -13,9 +13,10 @@ from slowmodes import settings
 from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass
-from slowmodes.data.runs import ArrayRun, DerivedRun, FileRun, JoinedRun, Run
+from slowmodes.data.runs import ArrayRun, DerivedRun, FileRun, JoinedRun, Run, WidenedRun
 from slowmodes.data.storage import ScratchFolder, atomic_write
-from slowmodes.data.trajectories import Trajectories, is_one_run
+from slowmodes.data.trajectories import Trajectories, as_trajectories, is_one_run
+from slowmodes.errors import InputError
 
 
 def map_frames(
@@ -57,6 +58,19 @@ def like(given: Any, result: Trajectories, *, flat: bool = False) -> Any:
         return result
     runs = [run[:, 0] if flat else run for run in result]
     return runs[0] if is_one_run(given) else runs
+
+
+def beside(data: Trajectories, values: Any) -> Trajectories:
+    """The data with further columns, which are given for each frame and arranged as the data is."""
+    extra = as_trajectories(values, periodic=False)
+    if extra.lengths != data.lengths:
+        raise InputError(
+            f"There must be a value for each frame: runs of {data.lengths[:5]}, not {extra.lengths[:5]}."
+        )
+    runs = [WidenedRun(run, more) for run, more in zip(data.runs, extra.runs, strict=True)]
+    return data.replace(
+        runs=runs, names=[*data.names, *(f"{name} of the observable" for name in extra.names)]
+    )
 
 
 def _apply(function: Callable[[Array], Array], blocks: Iterable[Block]) -> list[Array]:

@@ -25,9 +25,6 @@ from slowmodes.data.trajectories import Trajectories, as_trajectories, default_n
 from slowmodes.data.units import Lag
 from slowmodes.errors import InputError, Note, whole_number
 
-# Notes that only say what was done. The others are raised as warnings too.
-_ROUTINE = {"columns_left_out", "could_join", "joined", "no_interval", "repeated_frames", "stride"}
-
 
 @dataclass
 class Inputs:
@@ -74,7 +71,7 @@ def read(
         inputs, dt=dt, time_unit=time_unit, periodic=periodic, stride=stride, discard=discard, join=join
     )
     for note in data.notes:
-        if note.code not in _ROUTINE:
+        if not note.routine:
             note.warn()
     return data
 

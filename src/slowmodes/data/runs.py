@@ -77,7 +77,7 @@ class ArrayRun(Run):
 class FileRun(Run):
     """A binary array on disk. It is read, not mapped, so that resident memory stays at one block."""
 
-    def __init__(self, mapped: np.memmap, owner: Any = None) -> None:
+    def __init__(self, mapped: Any, owner: Any = None) -> None:
         self.path, self.offset, self.dtype = str(mapped.filename), mapped.offset, mapped.dtype
         self.length, self.width = len(mapped), mapped.size // max(len(mapped), 1)
         self.by_rows = mapped.flags.c_contiguous
@@ -161,6 +161,26 @@ class JoinedRun(Run):
         if step > 1 or not parts:
             return super().cut(start, stop, step)
         return parts[0] if len(parts) == 1 else JoinedRun(parts)
+
+
+class WidenedRun(Run):
+    """The columns of one run, then those of another of the same length."""
+
+    def __init__(self, left: Run, right: Run) -> None:
+        self.left, self.right = left, right
+        self.length, self.width = left.length, left.width + right.width
+
+    def read(self, start: int, stop: int) -> Array:
+        return np.hstack([self.left.read(start, stop), self.right.read(start, stop)], dtype=float)
+
+    def origin(self, frame: int) -> Origin:
+        return self.left.origin(frame)
+
+    def jobs(self) -> list[Job]:
+        return self.left.jobs() + self.right.jobs()
+
+    def cut(self, start: int, stop: int, step: int = 1) -> Run:
+        return WidenedRun(self.left.cut(start, stop, step), self.right.cut(start, stop, step))
 
 
 class DerivedRun(Run):

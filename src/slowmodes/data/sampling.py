@@ -15,7 +15,8 @@ _STRAYS = 4
 
 
 def sample_frames(data: Trajectories, size: int, chart: Callable[[Array], Array]) -> Array:
-    """All frames if there are at most `size`. Otherwise that many, evenly spread, and some strays.
+    """Frames as they are stored: all if there are at most `size`. Otherwise that many, evenly spread,
+    and some strays.
 
     An even sample misses a visit shorter than its spacing. So each block adds the few frames that lie
     farthest from a handful of its others, which is where such a visit shows.
@@ -47,12 +48,20 @@ def nearest(points: Array, centers: Array) -> Array:
     return labels
 
 
+def uniforms(numbers: Array, key: int) -> Array:
+    """A random number in [0, 1) for each frame number, the same in whichever block the frame falls."""
+    x = (numbers.astype(np.uint64) + np.uint64(key)) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64's mixer
+        x = (x ^ (x >> np.uint64(shift))) * np.uint64(factor)
+    return (x >> np.uint64(11)) * 2.0**-53
+
+
 def _pick(
     wanted: Array, strays: bool, chart: Callable[[Array], Array], block: Block
 ) -> list[tuple[Array, ...]]:
     first, n = block.starts[0], len(block.frames)
     rows = wanted[slice(*np.searchsorted(wanted, [first, first + n]))] - first
-    even = np.asarray(chart(block.frames[rows]), dtype=float)
+    even = block.frames[rows].astype(float)
     if not strays:
         return [(even, even[:0], np.empty(0))]
     points = np.asarray(chart(block.frames), dtype=float)
@@ -61,4 +70,4 @@ def _pick(
     squares = (probes**2).sum(axis=1)[:, None] - 2 * probes @ centred.T
     gaps = squares.min(axis=0) + np.einsum("ij,ij->i", centred, centred)
     far = np.argpartition(gaps, -min(_STRAYS, n))[-_STRAYS:]
-    return [(even, points[far], gaps[far])]
+    return [(even, block.frames[far], gaps[far])]

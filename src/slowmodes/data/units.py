@@ -41,7 +41,8 @@ def readable_unit(value: float, unit: str) -> str:
 def format_time(value: float, unit: str) -> str:
     """Three digits in a readable unit: (8812, "ps") is "8.81 ns"."""
     shown = readable_unit(value, unit)
-    return f"{float(f'{convert(value, unit, shown):.3g}'):,.10g} {shown}"
+    text = f"{float(f'{convert(value, unit, shown):.3g}'):,.10g} {'µs' if shown == 'us' else shown}"
+    return "1 frame" if text == "1 frames" else text
 
 
 @dataclass(frozen=True)

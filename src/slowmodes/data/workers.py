@@ -38,7 +38,9 @@ def run_all(function: Callable[[Any], T], tasks: Sequence[Any], label: str | Non
         yield from track(map(function, tasks), label, len(tasks))
     else:
         with single_threaded_blas():
-            results = _in_order(partial(_pool(threads).submit, _alone, function), tasks, 2 * threads)
+            results = _in_order(
+                lambda task: _pool(threads).submit(_alone, function, task), tasks, 2 * threads
+            )
             yield from track(results, label, len(tasks))
 
 

@@ -64,7 +64,8 @@ class System:
     def simulate(
         self, n_frames: int, n_runs: int = 1, *, dt: float | None = None, start: Any = None, seed: Seed = 0
     ) -> Trajectories:
-        """Runs with frames `dt` ns apart, from equilibrium or from `start` (one point, or one for each run)."""
+        """Runs with frames `dt` ns apart, from equilibrium or from `start` (one point,
+        or one for each run)."""
         shape = (whole_number("n_runs", n_runs), whole_number("n_frames", n_frames), len(self.bounds))
         dt, rng = dt or self.interval, np.random.default_rng(seed)
         runs = np.empty(shape)
@@ -122,7 +123,8 @@ def _grid(system: System) -> tuple[tuple[Array, ...], Array, Array]:
 
 @cache
 def _spectrum(system: System, n: int) -> Spectrum:
-    """Neighbours exchange at the rate √(π_j / π_i) / h², which obeys detailed balance and tends to the generator."""
+    """Neighbours exchange at the rate √(π_j / π_i) / h², which obeys detailed balance and tends to the
+    generator."""
     axes, _, populations = _grid(system)
     root = np.sqrt(populations)
     paths = [

@@ -43,6 +43,13 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         """One model for each lag, sharing whatever work can be shared."""
         raise NotImplementedError
 
+    def _prepare(self, X: Any) -> Trajectories:
+        return as_trajectories(X)
+
+    def _extras(self, data: Trajectories, model: Any) -> dict[str, Any]:
+        """Fitted attributes beside the model."""
+        return {}
+
     def _notes(self, data: Trajectories, model: Model) -> list[Note]:
         return doubts(data, model)
 
@@ -58,26 +65,28 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
             client: a Dask client, to run on its workers.
         """
         [fitted] = self.fit_lags(X, [self.lag], weights=weights, client=client)
-        vars(self).update(vars(fitted))
+        self.__dict__.update(vars(fitted))
         return self
 
     def fit_lags(self, X: Any, lags: Sequence[Lag], *, weights: Any = None, client: Any = None) -> list[Self]:
-        """A fitted copy of this estimator for each of `lags`, for much less than the cost of separate fits."""
+        """A fitted copy of this estimator for each of `lags`,
+        for much less than the cost of separate fits."""
         if self.n_components is not None:
             whole_number("n_components", self.n_components)
         if not len(lags):
             raise InputError("Give at least one lag.")
         with running_on(client):
-            data = as_trajectories(X).weighted(weights)
+            data = self._prepare(X).weighted(weights)
             frames = [data.lag_frames(lag) for lag in lags]
             usable = with_pairs(data, min(frames))
             fitted = []
             for lag, model in zip(lags, self._models(usable, frames), strict=True):
-                notes = [*data.notes, *_short_runs(data, model.lag), *self._notes(usable, model)]
-                fitted.append(copy.copy(self))
-                vars(fitted[-1]).update(lag=lag, model_=model, notes_=notes)
+                fitted.append(new := copy.copy(self))
+                new.__dict__.update(lag=lag, model_=model, **self._extras(usable, model))
+                new.notes_ = [*data.notes, *_short_runs(data, model.lag), *new._notes(usable, model)]
         for note in dict.fromkeys(note for estimator in fitted for note in estimator.notes_):
-            note.warn()
+            if not note.routine:
+                note.warn()
         return fitted
 
     def transform(self, X: Any, *, client: Any = None) -> Any:
@@ -86,13 +95,8 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         They have unit variance, or with `kinetic_map` are multiplied by their eigenvalues.
         """
         model = self._fitted()
-        names = [f"mode{k + 1}" for k in range(len(model.eigenvalues))]
-        project = partial(_scaled, model, self.output_scale) if self.kinetic_map else model.project
         with running_on(client):
-            result = map_frames(
-                model.chart.matching(X), project, names, width=model.width, label="Projecting"
-            )
-        return like(X, result.replace(notes=[]))
+            return like(X, projected(model, model.chart.matching(X), self.output_scale))
 
     def score(self, X: Any, y: None = None, *, method: str = "gmrq") -> float:
         """How slow the fitted coordinates are on X. Higher is better, at one lag and number of components.
@@ -102,17 +106,10 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         one_of("method", method, "gmrq", "vamp2", "vamp")
         model = self._fitted()
         data = model.chart.matching(X)
-        lag, origin = data.lag_frames(self.lag_in(data)), np.zeros(len(model.eigenvalues))
+        lag, origin = model.lag_in(data), np.zeros(len(model.eigenvalues))
         if method == "vamp":
-            return directed_moments(data, lag, model.project, origin).vamp2()
+            return directed_moments(data, lag, model.project, origin)[0].vamp2()
         return variational_score(lagged_moments(data, [lag], model.project, origin)[0][0], method)
-
-    def lag_in(self, data: Trajectories) -> int:
-        """The fitted lag, in frames of other data, which may have been saved at another interval."""
-        model = self._fitted()
-        if data.dt is None or model.time_unit == "frames":
-            return model.lag
-        return data.clock.frames(f"{model.lag_time!r} {model.time_unit}")
 
     @property
     def eigenvalues_(self) -> Array:
@@ -151,9 +148,23 @@ def with_pairs(data: Trajectories, lag: int) -> Trajectories:
 
 def _short_runs(data: Trajectories, lag: int) -> list[Note]:
     short = [length for length in data.lengths if length <= lag]
-    message = f"Left out {len(short)} run(s) with {sum(short)} frames in all: not longer than the lag of {lag} frames."
+    message = (
+        f"Left out {len(short)} run(s) with {sum(short)} frames in all: "
+        f"not longer than the lag of {lag} frames."
+    )
     return [Note("short_runs", message)] if short else []
 
 
-def _scaled(model: SlowModel, scale: Array | float, frames: Array) -> Array:
-    return model.project(frames) * scale
+def projected(
+    model: SlowModel, data: Trajectories, scale: Array | float = 1.0, n: int | None = None
+) -> Trajectories:
+    """The first `n` slow coordinates of each frame, times `scale`."""
+    names = [f"mode{k + 1}" for k in range(len(model.eigenvalues))][:n]
+    project = partial(_scaled, model, scale, len(names))
+    return map_frames(data, project, names, width=model.width, label="Projecting").replace(notes=[])
+
+
+def _scaled(model: SlowModel, scale: Array | float, n: int, frames: Array) -> Array:
+    values = model.project(frames)
+    values *= scale
+    return values[:, :n]

@@ -1,4 +1,5 @@
-"""Signs that fitted slow coordinates are not slow processes. Each looks at a few frames first, so it is cheap."""
+"""Signs that fitted slow coordinates are not slow processes. Each looks at a few frames first,
+so it is cheap."""
 
 from functools import partial
 
@@ -15,10 +16,13 @@ _PROCESSES = 3
 _MOST_RUNS = 32
 
 
-def doubts(data: Trajectories, model: SlowModel, n_functions: int | None = None) -> list[Note]:
+def doubts(
+    data: Trajectories, model: SlowModel, n_functions: int | None = None, gaps: bool = True
+) -> list[Note]:
     """Notes on too little data, on runs that never meet, on random walks and on noise.
 
-    `n_functions` is the number of basis functions that the model could combine.
+    `n_functions` is the number of basis functions that the model could combine. A model that has a
+    connected set needs no search for `gaps`.
     """
     n_pairs, n_functions = data.n_pairs(model.lag), n_functions or model.width
     if n_pairs <= 2 * n_functions:
@@ -26,17 +30,18 @@ def doubts(data: Trajectories, model: SlowModel, n_functions: int | None = None)
             f"{n_pairs} pairs of frames cannot determine {n_functions} coefficients: the fit means nothing."
         )
         return [Note("too_few_frames", message + " Use more frames or fewer features.")]
-    # The largest eigenvalue of pure noise is about √(2d / M), by the semicircle law.
-    if not len(model.eigenvalues) or model.eigenvalues[0] < (np.sqrt(2 * n_functions) + 3) / np.sqrt(n_pairs):
+    if not len(model.eigenvalues) or model.eigenvalues[0] < noise_level(n_functions, n_pairs):
         return [Note("no_slow_process", "No process outlasts the lag: the correlations are those of noise.")]
     long_lived = model.timescales[0] > np.median(data.lengths) * model.clock.dt / 20
-    if len(data) == 1 and not long_lived:
+    long_lived &= len(data) <= _MOST_RUNS
+    gaps &= len(data) > 1
+    if not (gaps or long_lived):
         return []
     runs = data.runs[:: -(-len(data) // _MOST_RUNS)]
     rows = [np.linspace(0, run.length - 1, min(run.length, 64)).astype(int) for run in runs]
     frames = np.concatenate([run.take(some) for run, some in zip(runs, rows, strict=True)])
     traces = np.split(model.project(frames)[:, :_PROCESSES], np.cumsum([len(some) for some in rows])[:-1])
-    if long_lived and len(data) <= _MOST_RUNS and _look_like_cosines(traces):
+    if long_lived and _look_like_cosines(traces):
         return [
             Note(
                 "random_walk",
@@ -45,15 +50,21 @@ def doubts(data: Trajectories, model: SlowModel, n_functions: int | None = None)
             )
         ]
     spans = np.array([[trace.min(axis=0), trace.max(axis=0)] for trace in traces])
-    if _has_gap(spans) and _has_gap(_spans(data, model)):
+    if gaps and _has_gap(spans) and _has_gap(_spans(data, model)):
         return [
             Note(
                 "disconnected",
-                "The runs fall into groups that never meet along a slow coordinate. No transition joins them, "
+                "The runs fall into groups that never meet along a slow coordinate. "
+                "No transition joins them, "
                 "so the timescale of that coordinate and the groups' relative populations are unknown.",
             )
         ]
     return []
+
+
+def noise_level(n_functions: int, n_pairs: float) -> float:
+    """Above the largest eigenvalue of pure noise, which is about √(2d / M) by the semicircle law."""
+    return float((np.sqrt(2 * n_functions) + 3) / np.sqrt(n_pairs))
 
 
 def _look_like_cosines(traces: list[Array]) -> bool:

@@ -103,7 +103,7 @@ class KernelTICA(Estimator[KernelTICAModel]):
         chart = scaled_chart(data, lag) if scale else Chart.of(data)
         if kernel.form == "linear" and not scale:  # centring changes nothing but the rounding
             chart = replace(chart, keep=np.arange(chart.width), shift=rough_mean(data, chart))
-        points = sample_frames(data, max(5000, 10 * self.max_rank), chart)
+        points = chart(sample_frames(data, max(5000, 10 * self.max_rank), chart))
         if not np.ptp(points, axis=0).any():
             raise InputError("Every column is constant, so there is no process to find.")
         seed = np.random.default_rng(self.random_state).integers(2**32)
@@ -154,7 +154,7 @@ class KernelTICA(Estimator[KernelTICAModel]):
         features = basis.features(chart)
         shift, weigh = rough_mean(data, features), None
         if self.reweight:
-            directed = directed_moments(data, min(lags), features, shift)
+            [directed] = directed_moments(data, min(lags), features, shift)
             problem = Regularised(basis, directed.symmetrised())
             # The weights are a sum of slow eigenfunctions. Fast directions would only add noise to them,
             # and negative weights would let a flexible basis find eigenvalues above 1.

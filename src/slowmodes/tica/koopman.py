@@ -1,5 +1,6 @@
 """Data that is not at equilibrium: Koopman reweighting (Wu et al., J. Chem. Phys. 146, 154104) and VAMP."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from slowmodes.arrays import Additive, Array
 from slowmodes.data.blocks import Block
+from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.tica.moments import Features, Moments, gram, shifted
@@ -51,8 +53,12 @@ class KoopmanWeights:
         return np.maximum(x @ self.u + (1 - self.mean @ self.u), self.floor)
 
 
-def directed_moments(data: Trajectories, lag: int, features: Features, shift: Array) -> DirectedMoments:
-    return Pass(data, [lag], width=len(shift)).sum(partial(_block, lag, features, shift), "Reweighting")
+def directed_moments(
+    data: Trajectories, lag: int, features: Features, shift: Array, groups: Sequence[Group] | None = None
+) -> list[DirectedMoments]:
+    """Of `features(frames) − shift`, for each group."""
+    blocks = Pass(data, [lag], width=len(shift), groups=groups)
+    return blocks.sums(partial(_block, lag, features, shift), "Reweighting")
 
 
 def koopman_weights(

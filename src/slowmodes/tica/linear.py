@@ -1,6 +1,7 @@
 """Time-lagged independent component analysis."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from slowmodes.data.folds import Group, folds
 from slowmodes.data.passes import total
 from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Clock, Lag
-from slowmodes.errors import InputError, one_of
+from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.settings import running_on
 from slowmodes.tica.base import Estimator
 from slowmodes.tica.koopman import directed_moments, koopman_weights
@@ -58,12 +59,22 @@ class TICA(Estimator[TICAModel]):
         data = old.chart.matching(X)
         if data.dt is not None and not old.clock.agrees_with(data.clock):
             raise InputError(
-                f"The new runs have frames {data.clock.describe(1)} apart, the earlier {old.clock.describe(1)}."
+                f"The new runs have frames {data.clock.describe(1)} apart, "
+                f"the earlier {old.clock.describe(1)}."
             )
         with running_on(client):
             [[new]] = self._moments(data, [data.lag_frames(old.lag)], old.chart, old.mean)
         earlier = Moments(1.0, np.zeros_like(old.mean), old.covariance, old.decay) * (2 * old.n_pairs)
         self.model_ = self._solve(old.chart, old.clock, old.lag, old.mean, earlier + new)
+        return self
+
+    def truncate(self, n_components: int) -> Self:
+        """Keep only the slowest components of the fit."""
+        model, n = self._fitted(), whole_number("n_components", n_components)
+        self.n_components = n
+        self.model_ = replace(
+            model, components=model.components[:, :n], autocorrelations=model.eigenvalues[:n]
+        )
         return self
 
     def held_out_scores(self, X: Any, n_folds: int = 5, method: str = "gmrq") -> Array:
@@ -100,7 +111,7 @@ class TICA(Estimator[TICAModel]):
         groups: Sequence[Group] | None = None,
     ) -> list[list[Moments]]:
         limits.FEATURES.check(data.n_columns)
-        weigh = koopman_weights(directed_moments(data, min(lags), chart, shift)) if self.reweight else None
+        weigh = koopman_weights(directed_moments(data, min(lags), chart, shift)[0]) if self.reweight else None
         return lagged_moments(data, lags, chart, shift, groups=groups, weigh=weigh, label="tICA")
 
     def _solve(self, chart: Chart, clock: Clock, lag: int, shift: Array, moments: Moments) -> TICAModel:

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
 import numpy as np
 
 from slowmodes.arrays import Array, Frozen, timescales
 from slowmodes.data.chart import Chart
+from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.units import Clock
 from slowmodes.tica.kernels import Kernel
 from slowmodes.tica.moments import shifted
@@ -47,13 +49,29 @@ class SlowModel(Frozen, ABC):
     def timescales(self) -> Array:
         return timescales(self.eigenvalues, self.lag_time)
 
+    def lag_in(self, data: Trajectories) -> int:
+        """The lag in frames of other data, which may have been saved at another interval."""
+        known = data.dt is not None and self.time_unit != "frames"
+        return data.lag_frames(f"{self.lag_time!r} {self.time_unit}" if known else self.lag)
+
     def transform(self, x: Any) -> Array:
         """The slow coordinates of some points, (points, processes), at unit variance."""
         return self.project(self.chart.frames(x))
 
     def __repr__(self) -> str:
         times = ", ".join(f"{time:.4g}" for time in self.timescales[:5])
-        return f"<{type(self).__name__} at lag {self.clock.describe(self.lag)}: timescales {times} {self.time_unit}>"
+        return f"<{self._title()}: timescales {times} {self.time_unit}>"
+
+    def _repr_html_(self) -> str:
+        each = enumerate(zip(self.eigenvalues[:10], self.timescales, strict=False), 1)
+        rows = "".join(
+            f"<tr><td>{k}</td><td>{value:.5f}</td><td>{time:.4g}</td></tr>" for k, (value, time) in each
+        )
+        headers = f"<th>process</th><th>eigenvalue</th><th>timescale ({escape(self.time_unit)})</th>"
+        return f"<table><caption>{escape(self._title())}</caption><tr>{headers}</tr>{rows}</table>"
+
+    def _title(self) -> str:
+        return f"{type(self).__name__} at lag {self.clock.describe(self.lag)}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

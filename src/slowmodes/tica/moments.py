@@ -53,6 +53,11 @@ class Moments(Additive):
             self.weight, self.total - self.weight * point, self.squares - cross - cross.T, self.steps
         )
 
+    def noisier(self, squares: float) -> Self:
+        """With white noise of this sum of squares added to each column."""
+        noise = squares * np.eye(len(self.total))
+        return type(self)(self.weight, self.total, self.squares + noise, self.steps + noise)
+
     def project(self, vectors: Array) -> Self:
         """The moments of the features xᵀ·vectors."""
         squares, steps = (vectors.T @ matrix @ vectors for matrix in (self.squares, self.steps))

@@ -64,7 +64,7 @@ def pivoted_basis(
         least = max(floor, 0.01 * worst)
         odds = np.cumsum(np.where(residual > least, residual, 0))
         drawn = np.unique(np.searchsorted(odds, odds[-1] * rng.random(_BATCH), side="right"))
-        drawn = residual.argmax()[None] if greedy else drawn
+        drawn = np.atleast_1d(residual.argmax()) if greedy else drawn
         known = factor[:rank, drawn]
         block = kernel(points[drawn], points[drawn]) - known.T @ known
         np.fill_diagonal(block, residual[drawn])

@@ -1,0 +1,75 @@
+"""A model's free energy, states and slow coordinates over one or two columns, ready to be drawn."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from slowmodes.arrays import Array
+from slowmodes.data.blocks import Block
+from slowmodes.data.mapping import beside
+from slowmodes.data.passes import Pass
+from slowmodes.data.trajectories import Trajectories
+from slowmodes.kinetics.model import KineticModel
+from slowmodes.kinetics.observables import weight_factors
+from slowmodes.kinetics.states import States
+
+_PROCESSES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """Histograms in which each frame has its equilibrium weight.
+    Each array begins with an axis for each column.
+
+    free_energy: in kT above the lowest bin; NaN where there is no frame.
+    coordinates: the mean of each of the slowest few coordinates.
+    states: the weight of each state.
+    """
+
+    names: list[str]
+    edges: list[Array]
+    free_energy: Array
+    coordinates: Array
+    states: Array
+
+
+def landscape(
+    model: KineticModel, data: Trajectories, axes: Trajectories, states: States | None = None
+) -> Landscape:
+    """`data` is what the model takes. `axes` has a value for each of its frames, in its first two columns."""
+    axes = axes.select(axes.names[:2]) if axes.n_columns > 2 else axes
+    extremes: Array = np.array(Pass(axes).sum(_extremes))
+    spans = np.column_stack([extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)]).astype(float)
+    spans += (0.02 * np.ptp(spans, axis=1) + (np.ptp(spans, axis=1) == 0))[:, None] * [-1, 1]
+    size = int(np.clip(data.n_frames ** (1 / 3) * 1.5, 15, 70))
+    ranges = (axes.periodic.get(name, span) for name, span in zip(axes.names, spans, strict=True))
+    edges = [np.linspace(low, high, size + 1) for low, high in ranges]
+    statistic = partial(_histograms, model, weight_factors(model, data), states, edges)
+    sums = Pass(beside(data, axes), width=model.width).sum(statistic).T.reshape(*[size] * len(edges), -1)
+    n = min(_PROCESSES, len(model.eigenvalues))
+    weights = np.where(sums[..., :1] > 0, sums[..., :1], np.nan)
+    energy = np.log(np.nanmax(weights) / weights[..., 0])
+    return Landscape(axes.names, edges, energy, sums[..., 1 : 1 + n] / weights, sums[..., 1 + n :])
+
+
+def _extremes(block: Block) -> list[tuple[Array, Array]]:
+    return [(block.frames.min(axis=0), block.frames.max(axis=0))]
+
+
+def _histograms(
+    model: KineticModel, u: Array, states: States | None, edges: list[Array], block: Block
+) -> Array:
+    frames, places = np.hsplit(block.frames, [-len(edges)])
+    gamma, size = model.gamma(frames), len(edges[0]) - 1
+    # Only a periodic column has values beyond its edges.
+    steps = [
+        np.floor((x - e[0]) / (e[1] - e[0])).astype(int) % size for x, e in zip(places.T, edges, strict=True)
+    ]
+    bins, weights = np.ravel_multi_index(steps, [size] * len(edges)), gamma @ u
+    values = [1, *(gamma @ model.spectrum[1][:, :_PROCESSES]).T]
+    if states is not None:
+        values += list(
+            np.append(states.cell_states, -1)[model.locate(frames)] == np.arange(len(states))[:, None]
+        )
+    return np.array([np.bincount(bins, weights * value, size ** len(edges)) for value in values])

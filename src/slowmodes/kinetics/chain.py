@@ -1,0 +1,120 @@
+"""A reversible Markov chain on cells. Passage times and committors are written once, here."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from slowmodes.arrays import Array, fix_signs
+from slowmodes.errors import InputError
+from slowmodes.kinetics.graph import Graph
+
+_DENSE = 400
+
+
+class Chain:
+    """The chain with equilibrium flux F_ij = π_i P_ij. A cell with no flux was dropped, and keeps its number.
+
+    Sets of cells are given as their numbers or as a mask, and results have one entry for each cell.
+    """
+
+    def __init__(self, flux: Any, lag_time: float) -> None:
+        self.flux, self.lag_time = sparse.csr_array(flux), lag_time
+        self.populations: Array = self.flux.sum(axis=1)
+        self.active = np.flatnonzero(self.populations > 0)
+
+    def transition_matrix(self) -> sparse.csr_array:
+        return sparse.csr_array(sparse.diags_array(reciprocal(self.populations)) @ self.flux)
+
+    def spectrum(self, n: int) -> tuple[Array, Array]:
+        """The `n` largest eigenvalues below the stationary one, and right eigenvectors of unit variance."""
+        size, root = len(self.active), np.sqrt(self.populations[self.active])
+        n = min(n, size - 1)
+        vectors = np.zeros((len(self.populations), n))
+        if n == 0:
+            return np.empty(0), vectors
+        graph, flux = self._edges
+        # I − Π^(−1/2) F Π^(−1/2), from the edges alone, so that 1 − λ keeps its digits.
+        diagonal, weights = graph.degrees(flux) / root**2, flux / (root[graph.i] * root[graph.j])
+        start = np.cos(np.arange(size))  # fixed, so that results repeat
+        if size <= _DENSE or 5 * n > size:
+            matrix = np.diag(diagonal)
+            matrix[graph.j, graph.i] = -weights
+            rates, found = linalg.eigh(matrix + 3 * np.outer(root, root), subset_by_index=[0, n - 1])
+        elif graph.banded:
+            solve = graph.solver(diagonal + 1e-9, weights)
+
+            def deflated(x: Array) -> Array:
+                y = solve(x - root * (root @ x))
+                return y - root * (root @ y)
+
+            inverses, found = eigsh(
+                LinearOperator((size, size), deflated, dtype=float), n, v0=start, tol=1e-12
+            )
+            rates = 1 / inverses - 1e-9
+        else:
+            matrix = graph.matrix(2 - diagonal, weights)
+            operator = LinearOperator((size, size), lambda x: matrix @ x - 2 * root * (root @ x), dtype=float)
+            shifted, found = eigsh(operator, n, which="LA", v0=start, ncv=max(3 * n, 40), tol=1e-12)
+            rates = 2 - shifted
+        order = np.argsort(rates)
+        vectors[self.active] = fix_signs(found[:, order] / root[:, None])
+        return 1 - np.clip(rates[order], 0, 2), vectors
+
+    def passage_times(self, target: Any) -> Array:
+        """The mean time from each cell until the chain is first in `target`; NaN for a dropped cell."""
+        # (I − P) t = τ outside the target, multiplied by π to make it symmetric.
+        return self._dirichlet(self.mask(target), self.lag_time * self.populations)
+
+    def passage_time(self, source: Any, target: Any) -> float:
+        """The mean first passage time, starting from equilibrium within `source`."""
+        source = self.mask(source)
+        return float(np.average(self.passage_times(target)[source], weights=self.populations[source]))
+
+    def committor(self, source: Any, target: Any) -> Array:
+        """The probability, from each cell, of reaching `target` before `source`; NaN for a dropped cell."""
+        source, target = self.mask(source), self.mask(target)
+        if (source & target).any():
+            raise InputError(f"The source and the target share cell {np.argmax(source & target)}.")
+        return np.clip(self._dirichlet(source | target, self.flux @ target.astype(float)) + target, 0, 1)
+
+    def mask(self, cells: Any) -> Array:
+        """A set as a mask of its connected cells."""
+        cells, n = np.atleast_1d(cells), len(self.populations)
+        if (
+            cells.dtype != bool
+            and cells.size
+            and (cells.dtype.kind not in "iu" or cells.min() < 0 or cells.max() >= n)
+        ):
+            raise InputError(f"A set must list cells from 0 to {n - 1}, not {cells.tolist()[:10]}.")
+        if cells.dtype == bool and cells.shape != (n,):
+            raise InputError(
+                f"A mask must have one entry for each of the {n} cells. For frames, use cells_where."
+            )
+        mask = (cells if cells.dtype == bool else np.isin(np.arange(n), cells)) & (self.populations > 0)
+        if not mask.any():
+            raise InputError("The set has no connected cell: the data does not go both to and from it.")
+        return mask
+
+    @cached_property
+    def _edges(self) -> tuple[Graph, Array]:
+        pairs, place = self.flux.tocoo(), np.cumsum(self.populations > 0) - 1
+        upper = (pairs.row < pairs.col) & (pairs.data > 0)
+        return Graph(len(self.active), place[pairs.row[upper]], place[pairs.col[upper]]), pairs.data[upper]
+
+    def _dirichlet(self, boundary: Array, load: Array) -> Array:
+        """Solve (Π − F) x = load away from the boundary, with x = 0 on it."""
+        (graph, flux), free = self._edges, ~boundary[self.active]
+        # The least leak keeps the system definite where a part cannot reach the boundary at all.
+        diagonal = np.where(free, graph.degrees(flux) * (1 + 1e-15) + 1e-300, 1.0)
+        solve = graph.solver(diagonal, flux * (free[graph.i] & free[graph.j]))
+        x = np.full(len(self.populations), np.nan)
+        x[self.active] = solve(load[self.active] * free)
+        return x
+
+
+def reciprocal(values: Array) -> Array:
+    """1 / values, and 0 for a dropped cell."""
+    return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 0)

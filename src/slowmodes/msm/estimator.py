@@ -1,0 +1,123 @@
+"""Estimating a reversible Markov state model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from slowmodes import limits
+from slowmodes.arrays import Array, Seed
+from slowmodes.data.blocks import Block
+from slowmodes.data.chart import Chart
+from slowmodes.data.folds import Group
+from slowmodes.data.passes import Pass
+from slowmodes.data.sampling import nearest, sample_frames
+from slowmodes.data.trajectories import Trajectories, as_trajectories
+from slowmodes.data.units import Lag
+from slowmodes.errors import InputError, Note, whole_number
+from slowmodes.kinetics.cells import kmeans
+from slowmodes.kinetics.counts import UnitCounts, count_transitions, dropped_note, largest_connected
+from slowmodes.kinetics.reversible import reversible_flux
+from slowmodes.msm.density import KernelDensity
+from slowmodes.msm.model import MSMModel, checked_labels
+from slowmodes.tica.base import Estimator
+from slowmodes.tica.diagnostics import doubts
+from slowmodes.tica.scaling import scaled_chart
+
+
+class MSM(Estimator[MSMModel]):
+    """Sliding counts between k-means bins, and reversible maximum likelihood on their largest connected set.
+
+    Args:
+        lag: frames, or a time such as "0.5 ns".
+        n_microstates: the number of bins. None means that the data are labels already.
+        n_components: how many slow processes to report; None is up to 10.
+        scale: cluster with each column standardised and weighted by its autocorrelation, which for tICs is
+            the kinetic map. False clusters the columns as they are.
+        kinetic_map: multiply each slow coordinate by its eigenvalue.
+    """
+
+    def __init__(
+        self,
+        lag: Lag = 1,
+        n_microstates: int | None = 100,
+        *,
+        n_components: int | None = None,
+        scale: bool = True,
+        kinetic_map: bool = False,
+        random_state: Seed = 0,
+    ) -> None:
+        self.lag = lag
+        self.n_microstates = n_microstates
+        self.n_components = n_components
+        self.scale = scale
+        self.kinetic_map = kinetic_map
+        self.random_state = random_state
+
+    def fit_labels(self, labels: Any, *, client: Any = None) -> Self:
+        """Fit to runs of integer labels, where −1 marks a frame with none. Sets `n_microstates` to None."""
+        self.n_microstates = None
+        return self.fit(labels, client=client)
+
+    def resampler(self, data: Trajectories, units: Sequence[Group]) -> Callable[[Array], MSMModel]:
+        model = self._fitted()
+        counts = UnitCounts(model.cell_labels(data), model.lag, len(model.populations), units)
+        return lambda times: _estimate(model, counts(times))
+
+    def _prepare(self, X: Any) -> Trajectories:
+        return as_trajectories(X, periodic=False if self.n_microstates is None else None)
+
+    def _models(self, data: Trajectories, lags: Sequence[int]) -> list[MSMModel]:
+        bins, labels = self._bins(data, min(lags))
+        n = len(bins.populations)
+        return [_estimate(replace(bins, lag=lag), count_transitions(labels, lag, n)[0]) for lag in lags]
+
+    def _bins(self, data: Trajectories, lag: int) -> tuple[MSMModel, Trajectories]:
+        """A model with bins but no flux yet, and the bin of each frame."""
+        blank = partial(MSMModel, clock=data.clock, n_processes=self.n_components or 10)
+        if self.n_microstates is None:
+            n = max(Pass(data).sum(_largest_label)) + 1
+            limits.MICROSTATES.check(n)
+            if n == 0:
+                raise InputError("No frame has a label.")
+            return blank(chart=Chart.plain(1), flux=sparse.csr_array((n, n))), data
+        n = whole_number("n_microstates", self.n_microstates, least=2)
+        limits.MICROSTATES.check(n)
+        limits.FEATURES.check(data.n_columns)
+        rng = np.random.default_rng(self.random_state)
+        chart = scaled_chart(data, lag) if self.scale else Chart.of(data)
+        frames = sample_frames(data, max(20_000, 20 * n), chart)
+        points = np.asarray(chart(frames), dtype=float)
+        centers = kmeans(points, n, rng)
+        if len(centers) == 1:
+            raise InputError("Every column is constant, so there is no process to find.")
+        density = KernelDensity.of(frames, nearest(points, centers), chart, rng)
+        bins = blank(
+            chart=chart, flux=sparse.csr_array((len(centers),) * 2), centers=centers, density=density
+        )
+        return bins, bins.cell_labels(data)
+
+    def _notes(self, data: Trajectories, model: MSMModel) -> list[Note]:
+        listed = ", ".join(map(str, model.dropped[:8])) + (", ..." if len(model.dropped) > 8 else "")
+        notes = dropped_note(model.dropped_share, f"{len(model.dropped)} microstate(s) ({listed})")
+        return notes + doubts(data, model, len(model.chain.active) + len(model.dropped), gaps=False)
+
+
+def _estimate(bins: MSMModel, counts: sparse.csr_array) -> MSMModel:
+    cells = largest_connected(counts)
+    seen = counts.sum(axis=0) + counts.sum(axis=1)
+    outside = seen.copy()
+    outside[cells] = 0
+    return replace(
+        bins,
+        flux=reversible_flux(counts, cells),
+        dropped=np.flatnonzero(outside),
+        dropped_share=float(outside.sum() / seen.sum()),
+    )
+
+
+def _largest_label(block: Block) -> list[int]:
+    return [int(checked_labels(block.frames).max())]

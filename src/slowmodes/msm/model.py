@@ -1,0 +1,101 @@
+"""An MSM as a Markov transition model whose memberships are the indicators of bins (Appendix I)."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from slowmodes import limits
+from slowmodes.arrays import Array
+from slowmodes.data.chart import Chart
+from slowmodes.data.sampling import nearest
+from slowmodes.errors import InputError
+from slowmodes.kinetics.chain import Chain, reciprocal
+from slowmodes.kinetics.model import KineticModel
+from slowmodes.msm.density import KernelDensity
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class MSMModel(KineticModel):
+    """Every array is indexed by the microstates' own labels. A dropped microstate has population 0.
+
+    centers: the bins' centres in the chart's coordinates; None where the data were labels.
+    dropped: the microstates that were seen but lie outside the connected set.
+    """
+
+    centers: Array | None = None
+    density: KernelDensity | None = None
+    dropped: Array = field(default_factory=lambda: np.empty(0, dtype=int))
+
+    @classmethod
+    def from_transition_matrix(cls, matrix: Any, **settings: Any) -> Self:
+        """The model of a reversible transition matrix. `settings` are `lag`, `clock` and `n_processes`."""
+        matrix = np.asarray(matrix, dtype=float)
+        n = len(matrix)
+        if matrix.shape != (n, n) or matrix.min() < 0 or not np.allclose(matrix.sum(axis=1), 1):
+            raise InputError("A transition matrix must be square and non-negative, with rows that sum to 1.")
+        flux = np.linalg.lstsq((np.eye(n) - matrix + 1).T, np.ones(n))[0][:, None] * matrix
+        if not np.allclose(flux, flux.T, rtol=1e-4, atol=1e-12):
+            raise InputError("The transition matrix does not obey detailed balance.")
+        return cls(chart=Chart.plain(1), flux=sparse.csr_array(np.maximum(flux + flux.T, 0) / 2), **settings)
+
+    @property
+    def transition_matrix(self) -> Array:
+        """P, dense. The row and column of a dropped microstate are 0."""
+        limits.DENSE_STATES.check(len(self.populations))
+        return self.chain.transition_matrix().toarray()
+
+    @property
+    def overlap(self) -> Any:
+        return sparse.diags_array(self.populations)  # (I6)
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        return self.chain.spectrum(self.n_processes)  # (I7), (I8)
+
+    def chain_of(self, other: Self) -> Chain:
+        return Chain(other.flux, other.lag_time)
+
+    def equilibrium_points(self) -> tuple[Array, Array]:
+        frames = self.chain.active[:, None] if self.density is None else self.density.points
+        cells = self.locate(frames)
+        return frames, self.populations[cells] / np.bincount(cells)[cells]
+
+    def locate(self, frames: Array) -> Array:
+        if self.centers is not None:
+            return nearest(self.chart(frames), self.centers)
+        labels = checked_labels(frames)
+        return np.where(labels < len(self.populations), labels, -1)
+
+    def gamma(self, frames: Array) -> Any:
+        cells = self.locate(frames)
+        connected = (cells >= 0) & (self.populations[cells] > 0)
+        rows = (connected.astype(float), np.maximum(cells, 0), np.arange(len(cells) + 1))
+        return sparse.csr_array(rows, shape=(len(cells), len(self.populations)))
+
+    def stationary_density(self, x: Any) -> Array:
+        """(I9): a kernel density estimate, rescaled within each bin. For labels, it is the population."""
+        frames = self.chart.frames(x)
+        if self.density is None:
+            return self.gamma(frames) @ self.populations
+        return self.density(frames) * (self.gamma(frames) @ self._rescaling)
+
+    @cached_property
+    def _rescaling(self) -> Array:
+        assert self.density is not None
+        return self.populations * reciprocal(self.density.masses(self.locate, len(self.populations)))
+
+
+def checked_labels(frames: Array) -> Array:
+    """One column of labels, as integers. −1 marks a frame that has none."""
+    if frames.shape[1] != 1:
+        raise InputError(
+            f"Labels are one integer for each frame, but the data has {frames.shape[1]} columns."
+        )
+    labels = frames[:, 0].astype(np.intp, copy=False)
+    if labels.min(initial=0) < -1 or (frames.dtype.kind == "f" and (labels != frames[:, 0]).any()):
+        wrong = frames[(labels < -1) | (labels != frames[:, 0]), 0][0]
+        raise InputError(f"Labels must be whole numbers from 0, or −1 for none, but one is {wrong}.")
+    return labels
