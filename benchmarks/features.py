@@ -3,8 +3,6 @@
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +11,7 @@ import numpy as np
 from joblib.externals.loky import get_reusable_executor
 
 import slowmodes as sm
+from benchmarks.common import Rows, timed
 from slowmodes.data.workers import decode
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -44,15 +43,15 @@ def tuned_loop(paths: list[Path], top: Path) -> np.ndarray:
     return _cos_sin([md.compute_dihedrals(chunk, quartets) for chunk in chunks])
 
 
-def run() -> Iterator[tuple[str, float, float, float]]:
-    """Yield (case, our seconds, the peer's seconds, target ratio). Our time includes starting processes."""
+def run() -> Rows:
+    """Our time includes starting processes."""
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, SLOWMODES_CACHE=folder):
         system = solvated_protein(Path(folder))
-        expected, plain = _timed(plain_loop, *system)
-        _, tuned = _timed(tuned_loop, *system)
+        expected, plain = timed(lambda: plain_loop(*system))
+        _, tuned = timed(lambda: tuned_loop(*system))
         get_reusable_executor().shutdown()
-        values, first = _timed(ours, *system)
-        _, cached = _timed(ours, *system)
+        values, first = timed(lambda: ours(*system))
+        _, cached = timed(lambda: ours(*system))
     np.testing.assert_allclose(values, expected, atol=1e-4)
     yield "solvated protein's torsions, against a plain MDTraj loop", first, plain, 1.5
     yield "solvated protein's torsions, against a tuned MDTraj loop", first, tuned, 1.0
@@ -62,13 +61,3 @@ def run() -> Iterator[tuple[str, float, float, float]]:
 def _cos_sin(parts: list[np.ndarray]) -> np.ndarray:
     angles = np.concatenate(parts)
     return np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(angles), -1)
-
-
-def _timed(function: Callable[..., np.ndarray], *arguments: object) -> tuple[np.ndarray, float]:
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
-
-
-if __name__ == "__main__":
-    for case, seconds, peer, target in run():
-        print(f"{case}: {seconds:.2f} s against {peer:.2f} s, {peer / seconds:.1f}× (target {target}×)")

@@ -2,8 +2,6 @@
 
 import io
 import tempfile
-import time
-from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -11,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 import slowmodes as sm
+from benchmarks.common import Rows, race
 
 NAMES = ["time", "phi", "psi", *(f"d{i}" for i in range(17))]
 SCALES = [np.pi, np.pi, *[2.0] * 17]
 
 
-def run(megabytes: int = 500, repeats: int = 3) -> Iterator[tuple[str, float, float, float]]:
-    """Yield (case, our seconds, pandas' seconds, target ratio). Ours includes checking every row."""
+def run(megabytes: int = 500, repeats: int = 3) -> Rows:
+    """Ours includes checking every row."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "COLVAR"
         _write(path, megabytes)
@@ -25,11 +24,11 @@ def run(megabytes: int = 500, repeats: int = 3) -> Iterator[tuple[str, float, fl
             ours = partial(sm.read, path, columns=columns)
             peer = partial(pd.read_csv, path, sep=r"\s+", comment="#", names=NAMES, usecols=columns)
             np.testing.assert_allclose(ours()[0], peer().to_numpy(), rtol=1e-14)
-            times = np.min([(_seconds(ours), _seconds(peer)) for _ in range(repeats)], axis=0)
+            times = race(ours, peer, repeats=repeats)
             yield (
                 f"{megabytes} MB COLVAR, {len(columns)} of 20 columns",
-                float(times[0]),
-                float(times[1]),
+                times[0],
+                times[1],
                 1.0,
             )
 
@@ -44,14 +43,3 @@ def _write(path: Path, megabytes: int) -> None:
         while file.tell() < megabytes * 1e6:
             file.writelines(f" {0.2 * n:f} {row}" for n, row in enumerate(rows, frame))
             frame += len(rows)
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-if __name__ == "__main__":
-    for case, seconds, peer_seconds, _ in run():
-        print(f"{case}: {seconds:.2f} s; pandas {peer_seconds:.2f} s")

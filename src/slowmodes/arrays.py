@@ -25,6 +25,11 @@ def scratch(name: str, *shape: int) -> Array:
     return buffer[:size].reshape(shape)
 
 
+def inner(a: Array, b: Array) -> Array:
+    """aᵀb, a sum over frames. The @ operator keeps the GIL when its result is small; `dot` does not."""
+    return np.dot(a.T, b)
+
+
 def symmetric(matrix: Array) -> Array:
     return (matrix + matrix.T) / 2
 

@@ -92,6 +92,8 @@ def _jumping(runs: Sequence[Run], columns: list[int], low: float, high: float) -
             if not len(suspects):
                 return []
             values = run.read(start, min(start + size + 1, run.length))[:, suspects].astype(float)
+            if low <= (least := values.min()) and values.max() <= min(high, least + 0.9 * period):
+                continue
             jumped |= (np.abs(np.diff(values, axis=0)) > 0.9 * period).any(axis=0)
             inside = (np.abs(values - (low + high) / 2) <= 0.501 * period).all(axis=0)
             suspects, jumped = suspects[inside], jumped[inside]

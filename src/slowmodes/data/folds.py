@@ -52,3 +52,13 @@ def folds(lengths: Sequence[int], lag: int, n_folds: int = 5) -> list[Group]:
     if len(groups) < 2:
         raise InputError("A held-out score needs at least two folds and two pairs of frames.")
     return groups
+
+
+def part_of(group: Group, share: float, piece: int = 1000) -> Group:
+    """About that share of a group, in pieces that are spread all through it."""
+    if share >= 1:
+        return group
+    pieces = [
+        Stretch(run, a, min(a + piece, stop)) for run, start, stop in group for a in range(start, stop, piece)
+    ]
+    return [each for index, each in enumerate(pieces) if index * share % 1 < share]

@@ -14,7 +14,7 @@ from slowmodes.data.trajectories import Trajectories
 T = TypeVar("T")
 
 _BLOCK_VALUES = 2**18  # 2 MB of float64: within the last-level cache, and long enough to hide Python
-_LEAST_ROWS = 2048  # fewer starve a rank-k update
+_LEAST_ROWS = 4096  # fewer starve a rank-k update
 _MOST_VALUES = 2**24
 _TASKS = 16
 

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from slowmodes import settings
-from slowmodes.arrays import Additive, Array, scratch
+from slowmodes.arrays import Additive, Array, inner, scratch
 from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
 from slowmodes.data.folds import Group
@@ -78,10 +78,10 @@ def statistics(coefficients: Array, coupling: Array, pairs: Pairs) -> Statistics
     coupled = np.matmul(coupling, e, out=scratch("coupled", *shape))
     work = scratch("work", *shape)
     s, phi = _responsibilities(e, coupled, pairs.weights, pairs.net, pairs.lag, work)
-    moments = work @ pairs.monomials.T
-    products = (
-        np.multiply(e[:, :n], pairs.weights / s, out=scratch("work", shape[0], n)) @ e[:, pairs.lag :].T
-    )
+    moments = inner(work.T, pairs.monomials.T)
+    work[:, : pairs.lag] = 0
+    np.multiply(e[:, :n], pairs.weights / s, out=work[:, pairs.lag :])
+    products = inner(work.T, e.T)
     # Each frame's maximum cancels between s and φ₁ for the first frame of a pair, and doubles for the second.
     value = pairs.weights @ np.log(s) + pairs.net @ np.log(phi) + 2 * (pairs.arrivals @ top)
     return Statistics(float(pairs.weights.sum()), float(value), products, moments)

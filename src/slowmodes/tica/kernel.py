@@ -11,7 +11,7 @@ import numpy as np
 from slowmodes import limits
 from slowmodes.arrays import Array, Seed
 from slowmodes.data.chart import Chart
-from slowmodes.data.folds import Group, folds
+from slowmodes.data.folds import Group, folds, part_of
 from slowmodes.data.passes import total
 from slowmodes.data.sampling import sample_frames
 from slowmodes.data.trajectories import Trajectories
@@ -30,6 +30,7 @@ from slowmodes.tica.scaling import scaled_chart
 from slowmodes.tica.tuning import Trial, score_table, search_width, try_etas
 
 _SEARCH_RANK = 128  # widths are compared at this rank at most, which costs a small part of the final pass
+_SEARCH_PAIRS = 50_000  # and on this many pairs, or a fifth of them
 _N_FOLDS = 4
 
 
@@ -116,14 +117,16 @@ class KernelTICA(Estimator[KernelTICAModel]):
                 sized, points, rank, self.tol, self.pivoting == "greedy", np.random.default_rng(seed)
             )
 
-        def attempt(width: float, rank: int = min(_SEARCH_RANK, self.max_rank)) -> Trial:
-            basis = basis_for(width, rank)
-            shift, [parts] = self._moments(data, [lag], chart, basis, folds(data.lengths, lag, _N_FOLDS))
+        def attempt(width: float, rank: int, share: float = 1.0) -> Trial:
+            basis, groups = basis_for(width, rank), folds(data.lengths, lag, _N_FOLDS)
+            shift, [parts] = self._moments(data, [lag], chart, basis, [part_of(g, share) for g in groups])
             return try_etas(basis, shift, parts, eta, self.n_components or 4)
 
-        trial, trials = search_width(attempt, _spread(kernel, points)) if searching else (None, [])
+        share = float(np.clip(_SEARCH_PAIRS / data.n_pairs(lag), 0.2, 1))
+        rough = partial(attempt, rank=min(_SEARCH_RANK, self.max_rank), share=share)
+        trial, trials = search_width(rough, _spread(kernel, points)) if searching else (None, [])
         sigma = trial.basis.kernel.sigma if trial else sigma or 1.0
-        if trial and trial.basis.stopped_by == "max_rank" and self.max_rank > _SEARCH_RANK:
+        if share < 1 or (trial and trial.basis.stopped_by == "max_rank" and self.max_rank > _SEARCH_RANK):
             trial = None
         if trial is None and eta is None:
             trials.append(trial := attempt(sigma, self.max_rank))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from slowmodes.arrays import Additive, Array
+from slowmodes.arrays import Additive, Array, inner
 from slowmodes.data.blocks import Block
 from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass
@@ -78,4 +78,6 @@ def koopman_weights(
 def _block(lag: int, features: Features, shift: Array, block: Block) -> DirectedMoments:
     values, w = shifted(features(block.frames), shift), block.pair_weights(lag)
     x, y = values[: len(w)], values[lag:]
-    return DirectedMoments(float(w.sum()), w @ x, w @ y, gram(x, w), (x.T * w) @ y, gram(y, w))
+    return DirectedMoments(
+        float(w.sum()), inner(w, x), inner(w, y), gram(x, w), inner(x * w[:, None], y), gram(y, w)
+    )

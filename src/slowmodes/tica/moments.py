@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from slowmodes.arrays import Additive, Array, scratch
+from slowmodes.arrays import Additive, Array, inner, scratch
 from slowmodes.data.blocks import Block
 from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass, decode
@@ -107,7 +107,7 @@ def shifted(values: Array, shift: Array) -> Array:
 def gram(rows: Array, weights: Array) -> Array:
     """Σ w xxᵀ by symmetric rank-k updates, which cost half of a general product."""
     scaled = np.multiply(rows, np.sqrt(np.maximum(weights, 0))[:, None], out=scratch("gram", *rows.shape))
-    result = scaled.T @ scaled
+    result = inner(scaled, scaled)
     negative = weights < 0  # Koopman weights can be
     return result - gram(rows[negative], -weights[negative]) if negative.any() else result
 
@@ -127,7 +127,7 @@ def _block_moments(
     x = shifted(features(block.frames), shift)
     extra = None if weigh is None else weigh(x)
     weighted = extra is not None or block.weights is not None
-    twice_all = None if weighted else 2 * (x.T @ x)
+    twice_all = None if weighted else 2 * inner(x, x)
     moments = []
     for lag in lags:
         pairs = block.pair_weights(lag)
@@ -144,6 +144,6 @@ def _block_moments(
             # Every frame is in two pairs, but for the first and last τ of each piece.
             ends = np.flatnonzero(uses != 2)
             step[pairs == 0] = 0
-            squares, steps = twice_all - gram(x[ends], 2 - uses[ends]), step.T @ step
-        moments.append(Moments(float(uses.sum()), uses @ x, squares, steps))
+            squares, steps = twice_all - gram(x[ends], 2 - uses[ends]), inner(step, step)
+        moments.append(Moments(float(uses.sum()), inner(uses, x), squares, steps))
     return _EachLag(moments)

@@ -9,6 +9,7 @@ from slowmodes.data.passes import total
 from slowmodes.tica.moments import Moments
 from slowmodes.tica.solver import slow_components, whitener
 
+_MOST_DOUBT = 0.05
 SPARE = 2  # components trained beyond those scored, since close eigenvalues change places between folds
 
 
@@ -79,11 +80,14 @@ def simplest_adequate(scores: Sequence[Array], slack: float) -> int:
     """The first candidate that scores within `slack`, plus one standard error, of the best.
 
     Candidates come simplest first, each with a value for every fold. The error is that of the paired
-    difference, since folds differ from one another far more than candidates do.
+    difference, since folds differ from one another far more than candidates do. It is capped,
+    or one process with few events would excuse a poor fit of all the others.
     """
     best = max(scores, key=np.mean)
     gaps = (best - score for score in scores)
-    return next(i for i, gap in enumerate(gaps) if gap.mean() <= slack + standard_error(gap))
+    return next(
+        i for i, gap in enumerate(gaps) if gap.mean() <= slack + min(standard_error(gap), _MOST_DOUBT)
+    )
 
 
 def standard_error(values: Array) -> float:

@@ -15,7 +15,8 @@ from slowmodes.tica.scores import SPARE, out_of_fold, pooled_score, simplest_ade
 # √η / 2M, as a share of the features' total variance: directions with less variance than this are damped.
 # It is relative because the effect of a fixed η falls as 1 / M².
 _DAMPINGS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-7)
-_MOST_WIDTHS = 7
+_MOST_WIDTHS = 6
+_SLACK = 0.01  # 1% of a timescale is not worth a more flexible model
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,10 @@ class Trial:
     folds: list[Moments]
     etas: list[float]
     scores: Array
-    slack: float
 
     @property
     def best(self) -> int:
-        return simplest_adequate(list(self.scores), self.slack / 4)
+        return simplest_adequate(list(self.scores), _SLACK / 4)
 
 
 def try_etas(basis: Basis, shift: Array, folds: list[Moments], eta: float | None, n: int) -> Trial:
@@ -40,27 +40,24 @@ def try_etas(basis: Basis, shift: Array, folds: list[Moments], eta: float | None
     problem = Regularised(basis, whole)
     parts = [(Regularised(basis, train), train, test) for train, test in splits(folds)]
     etas = [float(damping * problem.w.sum()) ** 2 for damping in _DAMPINGS] if eta is None else [eta]
-    scores, slowest = [], 0.0
+    scores = []
     for candidate in etas:
-        _, own, reference = problem.solve(candidate, n)
+        reference = problem.solve(candidate, n)[2]
         held_out = []
         for part, train, test in parts:
             trained = part.solve(candidate * (train.weight / whole.weight) ** 2, n + SPARE)[2]
             held_out.append(out_of_fold(reference, trained, train, test))
-        scores.append(pooled_score(held_out))
-        slowest = max(slowest, own[0])
-    # Differences that move the slowest rate by under 1% are not worth a more flexible model.
-    return Trial(basis, shift, folds, etas, np.array(scores), slack=0.01 * (1 - slowest))
+        scores.append(pooled_score(held_out, "rates"))
+    return Trial(basis, shift, folds, etas, np.array(scores))
 
 
 def search_width(attempt: Callable[[float], Trial], widest: float) -> tuple[Trial, list[Trial]]:
     """Halve σ for as long as the held-out score gains. Returns the widest adequate trial, and all."""
     trials: list[Trial] = []
     for step in range(_MOST_WIDTHS):
-        trials.append(attempt(widest / 2**step))
-        chosen = simplest_adequate([trial.scores[trial.best] for trial in trials], trials[-1].slack)
-        # Wide kernels are all nearly linear, so no gain among the first two proves nothing.
-        if step >= 2 and chosen < step:
+        trials.append(attempt(widest / 2 ** (step + 1)))
+        chosen = simplest_adequate([trial.scores[trial.best] for trial in trials], _SLACK)
+        if chosen < step:
             break
     return trials[chosen], trials
 
