@@ -7,7 +7,7 @@ demo: .venv/ready
 	$(BIN)/slowmodes demo
 
 test: .venv/ready
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/ready
 	$(BIN)/ruff check .

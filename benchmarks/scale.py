@@ -43,13 +43,12 @@ def run() -> Rows:
             np.save(Path(folder, f"{index:02}.npy"), frames)
         for pattern, millions in (("00.npy", 1), ("*.npy", 20)):
             seconds, peak = measured(f"sm.GMTM(25, 16).fit(sm.read('{folder}/{pattern}'))", folder)
-            yield f"GMTM on {millions} million frames: {seconds / millions:.1f} µs a frame,
-            {peak:.0f} MB (at most 2,000)"
+            cost = f"{seconds / millions:.1f} µs a frame"
+            yield f"GMTM on {millions} million frames: {cost}, {peak:.0f} MB (at most 2,000)"
 
     with tempfile.TemporaryDirectory() as folder:
         _, top = solvated_protein(Path(folder))
         job = f"sm.write_results(sm.analyze(sm.read('{folder}/*.xtc', top='{top}')), '{folder}/results')"
         for turn in ("first", "second"):
             seconds, peak = measured(job, folder)
-            yield f"300 residues in water, {turn} default analysis: {seconds:.0f} s,
-            {peak:.0f} MB (at most 2,000)"
+            yield f"300 residues in water, {turn} analysis: {seconds:.0f} s, {peak:.0f} MB (at most 2,000)"

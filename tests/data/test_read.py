@@ -10,8 +10,6 @@ import pytest
 import slowmodes as sm
 from slowmodes.data.runs import FileRun
 
-pytestmark = pytest.mark.filterwarnings("ignore::slowmodes.errors.SlowmodesWarning")
-
 X = np.random.default_rng(0).normal(size=(30, 3))
 
 

@@ -9,8 +9,6 @@ import pytest
 import slowmodes as sm
 from slowmodes.data.tables.plumed import bound
 
-pytestmark = pytest.mark.filterwarnings("ignore::slowmodes.errors.SlowmodesWarning")
-
 PLUMED = "#! FIELDS time phi d\n#! SET min_phi -pi\n#! SET max_phi pi\n"
 XVG = '# made by gmx\n@    xaxis  label "Time (ps)"\n@    yaxis  label "Distance (nm)"\n'
 RAMA = '@    xaxis  label "Phi"\n@    yaxis  label "Psi"\n'

@@ -15,8 +15,6 @@ from slowmodes.data.runs import ArrayRun
 from slowmodes.data.tables import numbers, scan
 from slowmodes.data.tables.layout import Layout
 
-pytestmark = pytest.mark.filterwarnings("ignore::slowmodes.errors.SlowmodesWarning")
-
 SEEDS = [
     "#! FIELDS time a b.bias\n#! SET min_a -pi\n#! SET max_a pi\n0 1 2\n1 2 3\n#! FIELDS time a\n1 .5\n2 1\n",
     '@ xaxis label "Time (ps)"\n@TYPE xydy\n@ s0 legend "a"\n0 1 2\n1 2 3\n&\n0 3 4\n1 4 5\n&\n',

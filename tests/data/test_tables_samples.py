@@ -5,8 +5,6 @@ import pytest
 
 import slowmodes as sm
 
-pytestmark = pytest.mark.filterwarnings("ignore::slowmodes.errors.SlowmodesWarning")
-
 # file: run lengths, number of columns, the first names, the start of the first row,
 # the last row's first value
 SAMPLES = {

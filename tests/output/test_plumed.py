@@ -8,8 +8,6 @@ from molecules import peptide, wrapped, write_system
 
 import slowmodes as sm
 
-pytestmark = pytest.mark.filterwarnings("ignore::slowmodes.errors.SlowmodesWarning")
-
 CHAINS = {
     "tica": lambda: [sm.TICA(5, 3)],
     "gaussian": lambda: [sm.KernelTICA(5, 2, max_rank=40)],
