@@ -58,7 +58,15 @@ def test_hamiltonian_monte_carlo_samples_a_known_density():
 @pytest.mark.parametrize("prior", ["sparse", "paper"])
 def test_the_two_samplers_agree(prior):
     data = sm.GMTMModel.from_parameters([[1, 0.15], [0.15, 0.8]], [-1, 1], [0.15, 0.2]).simulate(150)
-    settings = [{"n_samples": 1000}, {"sampler": "gibbs", "n_samples": 1400, "n_warmup": 100, "n_chains": 2}]
+    settings = [
+        {"n_samples": 1000},
+        {
+            "sampler": "gibbs",
+            "n_samples": 2600 if prior == "sparse" else 1400,
+            "n_warmup": 100,
+            "n_chains": 2,
+        },
+    ]
     fits = [sm.BayesianGMTM(1, 2, prior=prior, **more).fit(data) for more in settings]
     logs, sizes = (
         [np.log(f.timescale_samples_[:, 0]) for f in fits],

@@ -99,7 +99,7 @@ def test_defaults_on_the_pentapeptide(pentapeptide_tics):
     np.testing.assert_allclose(found, [8800, 6070, 4200, 2480], rtol=0.05)
 
 
-@pytest.mark.parametrize("shape", [(2000, 1), (3000, 2), (10_000, 5)])
+@pytest.mark.parametrize("shape", [(2000, 1), (3000, 2), (5000, 5)])
 def test_white_noise_has_no_slow_process(shape):
     fitted = sm.KernelTICA(1).fit(np.random.default_rng(1).normal(size=shape))
     assert "no_slow_process" in codes(fitted)

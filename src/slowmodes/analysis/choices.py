@@ -98,12 +98,13 @@ def model_lag(scan: LagScan, longest: float) -> tuple[int, str]:
     times = scan.timescales[index]
     apart = np.flatnonzero((times[:-1] >= _GAP * times[1:]) & (times[:-1] >= 2 * scan.lag_times[index]))
     fastest = times[apart[-1]] if len(apart) else times[0]
-    longer = [i for i in level if scan.lag_times[i] <= min(scan.timescales[i, 0] / 14, fastest / 2.5)]
+    steady = [i for i in allowed if not still_rising(scan, i).any()]
+    longer = [i for i in steady if scan.lag_times[i] <= min(scan.timescales[i, 0] / 14, fastest / 2.5)]
     if longer and longer[-1] > index:
         return int(scan.lags[longer[-1]]), (
-            f"Timescales grow by under {RISE - 1:.0%} when it is quadrupled, "
-            "and it is the nearest to a twentieth "
-            "of the slowest that still resolves the others."
+            f"Timescales are level from {scan.lags[index]} frame(s) on. "
+            "This is the nearest to a twentieth of the "
+            "slowest that still resolves the others."
         )
     return int(scan.lags[index]), reason
 
@@ -118,7 +119,7 @@ def n_states(model: MSMModel, trips: Array) -> tuple[int, str]:
             continue
         states = find_states(model, n)
         if len(states) == n and states.metastability.min() >= METASTABLE and states.sharpness >= _SHARP:
-            gap = f"{times[n - 2] / following:.2g} times the next" if following else "the last"
+            gap = f"{times[n - 2] / following:,.1f} times the next" if following else "the last"
             return n, (
                 f"The most that are metastable and sharply divided. Timescale {n - 1} is {gap}, and at "
                 "least twice the lag."

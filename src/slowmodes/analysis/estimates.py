@@ -57,6 +57,8 @@ class Estimates(Frozen):
 
         single = np.minimum(seen.max(axis=0), seen.max(axis=1)) < _LEAST_EVENTS
         unknown = ((seen == 0) | single | single[:, None]) & ~np.eye(k, dtype=bool)
+        if k > 1 and single.any():  # the balance between the states is then anyone's guess
+            shares[:] = np.nan
         waits[unknown, 1] = np.nan
         waits[np.diag_indices(k)] = 0
         return cls(

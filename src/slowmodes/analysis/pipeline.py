@@ -21,7 +21,7 @@ from slowmodes.errors import InputError, Note, SlowmodesWarning, one_of, whole_n
 from slowmodes.kinetics.states import find_states
 from slowmodes.msm.estimator import MSM
 from slowmodes.settings import running_on
-from slowmodes.tica.diagnostics import noise_level
+from slowmodes.tica.diagnostics import NO_SLOW_PROCESS, noise_level
 from slowmodes.tica.linear import TICA
 from slowmodes.validation.bootstrap import TooLittleData, bootstrap
 from slowmodes.validation.chapman_kolmogorov import chapman_kolmogorov
@@ -125,9 +125,7 @@ class _Job:
         ]
         notes += verdicts.on_sampling(headline.model_, self.fitted["tica"].model_, self.data, found)
         if n == 0 and not any(note.code in ("undersampled", "disconnected") for note in notes):
-            notes.append(
-                Note("no_slow_process", "No process outlasts the lag: the correlations are those of noise.")
-            )
+            notes.append(NO_SLOW_PROCESS)
         notes += verdicts.on_memory(headline.model_, rising[:n], test)
         return Analysis(
             data=self.data,

@@ -25,7 +25,7 @@ def pcca_memberships(flux: Array, n: int) -> Array:
 
 def strongest_paths(net_flux: Array, source: int, target: int, share: float) -> list[tuple[Array, float]]:
     """Paths and their fluxes, strongest first, until they carry `share` of the total."""
-    from deeptime.markov.tools.flux import pathways
+    from deeptime.markov.tools.flux.api import pathways  # the package rebinds this name to a module
 
     return list(zip(*pathways(net_flux, [source], [target], fraction=share), strict=True))
 

@@ -33,7 +33,8 @@ class MSM(Estimator[MSMModel]):
 
     Args:
         lag: frames, or a time such as "0.5 ns".
-        n_microstates: the number of bins. None means that the data are labels already.
+        n_microstates: the number of bins, or a quarter of the frames if that is fewer.
+            None means that the data are labels already.
         n_components: how many slow processes to report; None is up to 10.
         scale: cluster with each column standardised and weighted by its autocorrelation, which for tICs is
             the kinetic map. False clusters the columns as they are.
@@ -91,7 +92,7 @@ class MSM(Estimator[MSMModel]):
         chart = scaled_chart(data, lag) if self.scale else Chart.of(data)
         frames = sample_frames(data, max(20_000, 20 * n), chart)
         points = np.asarray(chart(frames), dtype=float)
-        centers = kmeans(points, n, rng)
+        centers = kmeans(points, min(n, max(2, len(points) // 4)), rng)
         if len(centers) == 1:
             raise InputError("Every column is constant, so there is no process to find.")
         density = KernelDensity.of(frames, nearest(points, centers), chart, rng)
@@ -103,7 +104,9 @@ class MSM(Estimator[MSMModel]):
     def _notes(self, data: Trajectories, model: MSMModel) -> list[Note]:
         listed = ", ".join(map(str, model.dropped[:8])) + (", ..." if len(model.dropped) > 8 else "")
         notes = dropped_note(model.dropped_share, f"{len(model.dropped)} microstate(s) ({listed})")
-        return notes + doubts(data, model, len(model.chain.active) + len(model.dropped), gaps=False)
+        return notes + doubts(
+            data, model, max(len(model.chain.active) + len(model.dropped), model.width), gaps=False
+        )
 
 
 def _estimate(bins: MSMModel, counts: sparse.csr_array) -> MSMModel:

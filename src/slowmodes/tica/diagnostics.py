@@ -1,6 +1,7 @@
 """Signs that fitted slow coordinates are not slow processes. Each looks at a few frames first,
 so it is cheap."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,12 @@ from slowmodes.tica.model import SlowModel
 
 _PROCESSES = 3
 _MOST_RUNS = 32
+NO_SLOW_PROCESS = Note("no_slow_process", "No process outlasts the lag: the correlations are those of noise.")
+_RANDOM_WALK = Note(
+    "random_walk",
+    "The slow modes are cosines of time, as those of a random walk are. They are not states, and their "
+    "timescales reflect only the length of the runs. Sample for longer.",
+)
 
 
 def doubts(
@@ -30,25 +37,21 @@ def doubts(
             f"{n_pairs} pairs of frames cannot determine {n_functions} coefficients: the fit means nothing."
         )
         return [Note("too_few_frames", message + " Use more frames or fewer features.")]
+    # A model that needs a connected set keeps hardly any of a random walk, so look at the frames instead.
+    if getattr(model, "dropped_share", 0) > 0.2 and _look_like_cosines(
+        _traces(data, partial(_principal, model))
+    ):
+        return [_RANDOM_WALK]
     if not len(model.eigenvalues) or model.eigenvalues[0] < noise_level(n_functions, n_pairs):
-        return [Note("no_slow_process", "No process outlasts the lag: the correlations are those of noise.")]
+        return [NO_SLOW_PROCESS]
     long_lived = model.timescales[0] > np.median(data.lengths) * model.clock.dt / 20
     long_lived &= len(data) <= _MOST_RUNS
     gaps &= len(data) > 1
     if not (gaps or long_lived):
         return []
-    runs = data.runs[:: -(-len(data) // _MOST_RUNS)]
-    rows = [np.linspace(0, run.length - 1, min(run.length, 64)).astype(int) for run in runs]
-    frames = np.concatenate([run.take(some) for run, some in zip(runs, rows, strict=True)])
-    traces = np.split(model.project(frames)[:, :_PROCESSES], np.cumsum([len(some) for some in rows])[:-1])
+    traces = _traces(data, model.project)
     if long_lived and _look_like_cosines(traces):
-        return [
-            Note(
-                "random_walk",
-                "The slow modes are cosines of time, as those of a random walk are. They are not states, and "
-                "their timescales reflect only the length of the runs. Sample for longer.",
-            )
-        ]
+        return [_RANDOM_WALK]
     spans = np.array([[trace.min(axis=0), trace.max(axis=0)] for trace in traces])
     if gaps and _has_gap(spans) and _has_gap(_spans(data, model)):
         return [
@@ -67,6 +70,19 @@ def noise_level(n_functions: int, n_pairs: float) -> float:
     return float((np.sqrt(2 * n_functions) + 3) / np.sqrt(n_pairs))
 
 
+def _traces(data: Trajectories, project: Callable[[Array], Array]) -> list[Array]:
+    """The first few coordinates, at evenly spaced frames of some of the runs."""
+    runs = data.runs[:: -(-len(data) // _MOST_RUNS)]
+    rows = [np.linspace(0, run.length - 1, min(run.length, 64)).astype(int) for run in runs]
+    frames = np.concatenate([run.take(some) for run, some in zip(runs, rows, strict=True)])
+    return np.split(project(frames)[:, :_PROCESSES], np.cumsum([len(some) for some in rows])[:-1])
+
+
+def _principal(model: SlowModel, frames: Array) -> Array:
+    points = model.chart(frames)
+    return np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[0]
+
+
 def _look_like_cosines(traces: list[Array]) -> bool:
     """Whether, for several coordinates, a few half-waves carry nearly all the variance within the runs."""
     smooth = overall = np.zeros(traces[0].shape[1])
@@ -75,7 +91,7 @@ def _look_like_cosines(traces: list[Array]) -> bool:
             waves = np.sqrt(2 / n) * np.cos(np.pi * np.outer(np.arange(1, 7), np.arange(n) + 0.5) / n)
             smooth = smooth + ((waves @ trace) ** 2).sum(axis=0)
             overall = overall + n * trace.var(axis=0)
-    return len(smooth) > 1 and bool(np.all(smooth > 0.8 * overall))
+    return len(smooth) > 1 and bool(np.all(smooth > 0.6 * overall) and smooth.sum() > 0.8 * overall.sum())
 
 
 def _has_gap(spans: Array) -> bool:

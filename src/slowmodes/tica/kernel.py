@@ -14,7 +14,7 @@ from slowmodes.data.chart import Chart
 from slowmodes.data.folds import Group, folds, part_of
 from slowmodes.data.passes import total
 from slowmodes.data.sampling import sample_frames
-from slowmodes.data.trajectories import Trajectories
+from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Clock, Lag
 from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.tica import kernels
@@ -95,6 +95,9 @@ class KernelTICA(Estimator[KernelTICAModel]):
         basis = landmark_basis(model.kernel, model.landmarks, model.landmarks, tol=self.tol / 100)
         shift, [parts] = self._moments(data, [model.lag], model.chart, basis, units)
         return partial(_resample, model, basis, shift, parts)
+
+    def _prepare(self, X: Any) -> Trajectories:
+        return as_trajectories(X, periodic=False if self.kernel == "rmsd" else None)
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[KernelTICAModel]:
         kernel, sigma, eta = self._settings(data, lags)

@@ -32,19 +32,24 @@ class Moments(Additive):
     steps: Array
 
     @property
+    def divisor(self) -> float:
+        """The weight, or 1 for a fold that has none: all its moments are then 0."""
+        return self.weight or 1.0
+
+    @property
     def mean(self) -> Array:
         """(6), less the rough mean."""
-        return self.total / self.weight
+        return self.total / self.divisor
 
     @property
     def covariance(self) -> Array:
         """Σ of (7)."""
-        return self.squares / self.weight - np.outer(self.mean, self.mean)
+        return self.squares / self.divisor - np.outer(self.mean, self.mean)
 
     @property
     def decay(self) -> Array:
         """Σ − C, with C of (8)."""
-        return self.steps / self.weight
+        return self.steps / self.divisor
 
     def about(self, point: Array) -> Self:
         """The moments of x − point."""

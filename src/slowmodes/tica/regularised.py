@@ -23,7 +23,7 @@ class Regularised:
         if basis.deferred:
             directions = basis.whitening @ directions
         # Each direction is a combination of the summed features, and carries their rounding errors.
-        noise = 1e-13 * (np.diag(moments.squares) / moments.weight) @ directions**2
+        noise = 1e-13 * (np.diag(moments.squares) / moments.divisor) @ directions**2
         keep = variances > np.maximum(noise, 1e-15 * variances[-1])
         if not keep.any():
             raise InputError("The kernel is constant on this data, so there is no process to find.")

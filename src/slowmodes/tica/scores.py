@@ -29,7 +29,7 @@ def variational_score(test: Moments, method: str = "gmrq") -> float:
 def decay_rates(test: Moments) -> Array:
     """1 − λ, slowest first. None counts as less than that of one step among all the pairs."""
     white = whitener(test.covariance)
-    return np.maximum(np.linalg.eigvalsh(white.T @ test.decay @ white), 1 / test.weight)
+    return np.maximum(np.linalg.eigvalsh(white.T @ test.decay @ white), 1 / test.divisor)
 
 
 def splits(folds: Sequence[Moments]) -> list[tuple[Moments, Moments]]:

@@ -18,7 +18,7 @@ def independent_columns(moments: Moments) -> Array:
     """
     covariance = moments.covariance
     variance = np.diag(covariance)
-    varying = np.flatnonzero(variance > 1e-13 * np.abs(np.diag(moments.squares)) / moments.weight)
+    varying = np.flatnonzero(variance > 1e-13 * np.abs(np.diag(moments.squares)) / moments.divisor)
     if not len(varying):
         raise InputError("Every column is constant, so there is no process to find.")
     scale = variance[varying] ** -0.5
