@@ -84,3 +84,9 @@ def test_the_command_on_a_scheduler(client, command, tmp_path):
         summaries.append(json.loads(Path(out, "summary.json").read_text()))
     for key in ("timescales", "intervals", "mfpt"):
         np.testing.assert_allclose(summaries[0][key], summaries[1][key], rtol=1e-5)
+
+
+def test_a_simulation_stays_on_this_machine(client):
+    with sm.options(client=client):
+        runs = sm.systems.double_well.simulate(100, 2)
+    np.testing.assert_array_equal(runs[1], sm.systems.double_well.simulate(100, 2)[1])

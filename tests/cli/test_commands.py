@@ -120,3 +120,11 @@ def test_help_imports_no_numerical_library():
         [sys.executable, "-X", "importtime", "-m", "slowmodes", "--help"], capture_output=True, text=True
     )
     assert ("analyze" in done.stdout, "numpy" in done.stderr) == (True, False)
+
+
+def test_apply_takes_the_columns_that_were_analysed(command):
+    frames = two_wells(2000)
+    np.save("run.npy", frames[:, ::-1])
+    assert command("analyze", "run.npy", "--columns", "x1", "--model", "msm", "--out", "results")[0] == 0
+    assert command("apply", "results", "run.npy", "--out", "new")[0] == 0
+    np.testing.assert_array_equal(np.load("new/frames/states.npy"), np.load("results/frames/states.npy"))

@@ -159,7 +159,10 @@ class _Job:
         tica = TICA(lag, self.settings["components"] or 5 * choices.MOST_COMPONENTS, kinetic_map=True).fit(
             data
         )
-        tica.truncate(self._choose("components", lambda: choices.n_components(tica.model_)))
+        given = self.settings["components"] and len(
+            tica.eigenvalues_
+        )  # there may be fewer than were asked for
+        tica.truncate(self._choose("components", lambda: choices.n_components(tica.model_), given))
         self.fitted["tica"] = tica
         self.notes += tica.notes_
         return tica.transform(data)

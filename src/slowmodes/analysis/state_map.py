@@ -5,7 +5,7 @@ from typing import Any
 
 from slowmodes.data.mapping import like
 from slowmodes.data.read import read
-from slowmodes.data.trajectories import Trajectories, as_trajectories
+from slowmodes.data.trajectories import Trajectories, as_trajectories, default_names
 from slowmodes.errors import InputError
 from slowmodes.kinetics.states import States
 from slowmodes.tica.base import projected
@@ -31,7 +31,9 @@ class StateMap:
                 "columns from MD files. Read them as before, and pass the data."
             )
         chart = self.tica.model_.chart
-        return read(paths, columns=list(chart.names) if chart.named else None, **options)
+        picked = chart.named or list(chart.names) != default_names(len(chart.names))
+        options["columns"] = options.get("columns") or (list(chart.names) if picked else None)
+        return read(paths, **options)
 
     def assign(self, X: Any) -> Any:
         """The state of each frame, as one integer array for each run; −1 outside the connected set."""

@@ -14,6 +14,7 @@ def apply(
     files: inputs.Files,
     out: running.Out,
     top: inputs.Top = None,
+    columns: inputs.Columns = None,
     stride: inputs.Stride = 1,
     scheduler: running.Scheduler = None,
 ) -> None:
@@ -32,7 +33,7 @@ def apply(
         raise InputError(f"{out} holds an analysis, which this would replace. Choose another --out.")
     destination.check(out, names.FRAMES)
     with running.on(scheduler):
-        tics = saved.tica.transform(saved.read(list(files), top=top, stride=stride))
+        tics = saved.tica.transform(saved.read(list(files), top=top, columns=columns, stride=stride))
         labels = saved.states.labels(tics)
         with destination.replacing(out) as new:
             write_frames(new / "frames", labels, saved.coordinates(tics))

@@ -75,8 +75,8 @@ class Search:
         self.target, self.restrained = scores.mean(), climb.keywords["restraint"] > 0
         counts = sparse.csr_array(self.counts)
         unbiased = Chain(reversible_flux(counts, largest_connected(counts)), lag).spectrum(self.n)[0]
-        rates = np.maximum(1 - np.pad(unbiased, (0, self.n))[: self.n], 1e-12)
-        self.rates, self.bias = np.log(rates), np.log(rates / np.maximum(1 - values[: self.n], 1e-12))
+        self.rates = self._logs(1 - unbiased)
+        self.bias = self.rates - self._logs(1 - values)
         self.thinned = look.data.n_pairs(lag) > 4 * _PAIRS
         if self.thinned:
             likelihood = Likelihood(look.stand_in(lag, _PAIRS, look.chart), look.blur)
@@ -90,13 +90,11 @@ class Search:
         """Grow through `sizes` until the cells are matched, or more Gaussians stop helping."""
         rungs = [] if first is None else [self._try(first)]
         least = self.n if first is None else len(first.flux)
-        for m in track(
-            [m for m in sizes if m > least] or ([] if rungs else sizes[-1:]), "Choosing the Gaussians"
-        ):
+        larger = [m for m in sizes if m > least] or ([] if rungs else sizes[-1:])
+        for m in track(larger, "Choosing the Gaussians"):
             if rungs:
                 last = rungs[-1]
-                # Two such different bases agree where both have converged. Far ahead,
-                # the cells are just poor.
+                # Such different bases agree where both have converged. A far lead shows only poor cells.
                 if -_SLACK <= last.lead <= _SLACK and last.mismatch <= 0.75 * _SLACK:
                     return last
                 behind = max(rung.scores.mean() for rung in rungs) < self.target - _SLACK
@@ -111,8 +109,7 @@ class Search:
         return rungs[_simplest(rungs)]
 
     def best_of(self, m: int, n_starts: int, first: Parameters | None, rng: np.random.Generator) -> Candidate:
-        """m Gaussians, from `first`, or else from k-means starts of which every second is smaller and
-        grown."""
+        """m Gaussians, from `first` or from k-means starts. Every second start is smaller, and is grown."""
         starts = [] if first is None else [first]
         for attempt in range(n_starts if first is None else 0):
             sizes = sorted({m} if attempt % 2 == 0 else {(m + 1) // 2, (3 * m + 3) // 4, m})
@@ -124,20 +121,17 @@ class Search:
 
     def table(self) -> dict[str, Array]:
         rows = [(len(c.at.flux), c.scores.mean(), standard_error(c.scores), c.mismatch) for c in self.tried]
-        return dict(
-            zip(
-                ("n_gaussians", "score", "error", "mismatch"),
-                map(np.array, zip(*rows, strict=True)),
-                strict=True,
-            )
-        )
+        columns = map(np.array, zip(*rows, strict=True))
+        return dict(zip(("n_gaussians", "score", "error", "mismatch"), columns, strict=True))
 
     def _held_out(self, parts: list[Moments]) -> tuple[Array, Array]:
         """The score as jackknife values, and log (1 − λ) of each process."""
         tested = linear_out_of_fold(parts, self.n, _NOISE)
-        return pooled_score(tested, "rates"), np.pad(np.log(decay_rates(total(tested))), (0, self.n))[
-            : self.n
-        ]
+        return pooled_score(tested, "rates"), self._logs(decay_rates(total(tested)))
+
+    def _logs(self, rates: Array) -> Array:
+        """Of the first n rates 1 − λ. A process that is missing has the rate 1."""
+        return np.pad(np.log(np.maximum(rates, 1e-12)), (0, self.n))[: self.n]
 
     def _grown(self, at: Parameters, m: int) -> Parameters:
         return split(self.look, self.counts, self.slow, at, m)
@@ -153,13 +147,13 @@ class Search:
 
     def _try(self, start: Parameters, **changes: float) -> Candidate:
         at, ended = self.climb(start, **changes)
-        own = np.log(np.maximum(1 - np.pad(at.spectrum()[0], (0, self.n))[: self.n], 1e-12))
+        own = self._logs(1 - at.spectrum()[0])
         scores, tested, mismatch = np.zeros(len(self.groups)), np.zeros(self.n), 0.0
         if len(at.flux) > 1:
             scores, tested = self._held_out(parts := self._moments(at))
-            bounds = np.log(np.maximum(1 - slow_components(total(parts).noisier(_NOISE), self.n)[0], 1e-12))
+            bounds = self._logs(1 - slow_components(total(parts).noisier(_NOISE), self.n)[0])
             # Off equilibrium, symmetrised moments are biased. The cells show by how much.
-            mismatch = float(np.abs((own - self.bias)[: len(bounds)] - bounds).max())
+            mismatch = float(np.abs(own - self.bias - bounds).max())
         lead = min((self.benchmark - tested).min(), (self.rates - own).min())
         self.tried.append(Candidate(at, ended, scores, float(lead), mismatch))
         return self.tried[-1]

@@ -21,7 +21,7 @@ class Graph:
     def __init__(self, n: int, i: Array, j: Array) -> None:
         self.n, self.i, self.j = n, i, j
         self.order = np.arange(n)
-        if n > 200:
+        if n > 200 and 8 * len(i) < n * n:  # a small or dense graph has no order worth finding
             self.order = reverse_cuthill_mckee(self.matrix(np.ones(n), np.ones(len(i))), symmetric_mode=True)
         self.place = np.argsort(self.order)
         self.offset = np.abs(self.place[i] - self.place[j])

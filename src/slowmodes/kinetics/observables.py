@@ -30,7 +30,9 @@ def weight_factors(model: "KineticModel", data: Trajectories) -> Array:
     gram = Pass(data, width=model.width).sum(partial(_gram, model))
     u = model.populations * reciprocal(gram.sum(axis=1))
     for _ in range(100):
-        u *= model.populations * reciprocal(gram @ u)
+        u *= (change := model.populations * reciprocal(gram @ u))
+        if np.abs(change[u > 0] - 1).max(initial=0) < 1e-9:
+            break
     if not (total := (gram @ u).sum()) > 0:
         raise InputError("No frame lies in the model's connected set.")
     return u / total

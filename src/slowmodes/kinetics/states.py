@@ -124,10 +124,14 @@ class States(Frozen):
         """The populations of these states in another chain on the same cells, such as a replicate's."""
         return np.array([chain.populations[cells].sum() for cells in self.sets])
 
+    def lost_in(self, populations: Array) -> Array:
+        """Whether each state is as good as absent from other populations of the same states."""
+        return populations <= _LOST * self.populations
+
     def mfpt_in(self, chain: Chain) -> Array:
         """The passage times in another chain on the same cells; NaN for a state that it has lost."""
         times = np.full((len(self), len(self)), np.nan)
-        kept = self.populations_in(chain) > _LOST * self.populations
+        kept = ~self.lost_in(self.populations_in(chain))
         present = [(k, cells) for k, cells in enumerate(self.sets) if kept[k]]
         for target, cells in present:
             each = np.nan_to_num(chain.passage_times(cells))

@@ -14,6 +14,7 @@ from slowmodes.arrays import Array, Seed, fix_signs
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.workers import run_all
 from slowmodes.errors import whole_number
+from slowmodes.settings import options
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class System:
             start = rng.choice(points, n_runs, p=populations)
         runs[:, 0] = np.reshape(start, (-1, shape[2]))
         batches = np.array_split(runs, min(n_runs, 8))
-        list(run_all(partial(self._fill, dt), list(zip(batches, rng.spawn(len(batches)), strict=True))))
+        with options(client=None):  # the runs are filled in place
+            list(run_all(partial(self._fill, dt), list(zip(batches, rng.spawn(len(batches)), strict=True))))
         return Trajectories(list(runs), names=["x", "y"][: shape[2]], dt=dt, time_unit="ns", periodic=False)
 
     def _fill(self, dt: float, task: tuple[Array, np.random.Generator]) -> None:

@@ -31,8 +31,7 @@ class Bootstrap(Ensemble):
 
     def lost(self, states: States) -> Array:
         """For each state, the share of replicates in which it is not reached and left."""
-        missing = np.isnan(self.mfpt(states).diagonal(axis1=1, axis2=2))
-        return missing.mean(axis=0)
+        return states.lost_in(self.populations(states)).mean(axis=0)
 
     @cached_property
     def lost_share(self) -> float:
@@ -41,8 +40,8 @@ class Bootstrap(Ensemble):
         if not hasattr(model, "metastable_states"):
             raise InputError("Only a GMTM or an MSM has states to lose.")
         slow = int(np.clip((model.timescales > 2 * model.lag_time).sum(), 1, 4))
-        lost = np.isnan(self.mfpt(find_states(model, slow + 1)).diagonal(axis1=1, axis2=2))
-        return float(lost.any(axis=1).mean())
+        states = find_states(model, slow + 1)
+        return float(states.lost_in(self.populations(states)).any(axis=1).mean())
 
 
 def bootstrap(
