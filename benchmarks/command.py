@@ -27,6 +27,6 @@ def run() -> Rows:
         with tempfile.TemporaryDirectory() as folder:
             process(sys.executable, "-P", Path(__file__).with_name("peer_script.py"), folder, top, *paths)
 
-    msm, default, theirs = race(lambda: analyze("--model", "msm"), analyze, script, repeats=2)
+    msm, default, theirs = race(lambda: analyze("--model", "msm"), analyze, script, repeats=1)
     yield "analyze --model msm", msm, theirs, 2
     yield "analyze, with all three models", default, theirs, 0.33

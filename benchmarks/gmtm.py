@@ -33,7 +33,7 @@ def run() -> Rows:
     [ours] = race(lambda: default.fit(runs), repeats=5)
     published, theirs = timed(lambda: sm.GMTM(5, 8, method="em").fit(runs))
     gain = default.model_.convergence.log_likelihood - published.model_.convergence.log_likelihood
-    yield f"10,000 frames, 8 Gaussians, against Algorithm 3 ({gain:+.4f} nats a pair)", ours, theirs, 500
+    yield f"10,000 frames, 8 Gaussians, against Algorithm 3 ({gain:+.5f} nats a pair)", ours, theirs, 500
 
 
 def accuracy(runs: sm.Trajectories, lag: int) -> np.ndarray:

@@ -38,7 +38,7 @@ def run() -> Rows:
     ours, theirs = race(
         lambda: sm.implied_timescales(sm.MSM(n_microstates=None), labels, LAGS, n_replicates=100),
         lambda: [each.gather_stats("timescales", k=5) for each in bayesian_scan(labels, LAGS)],
-        repeats=2,
+        repeats=1,
     )
     yield "pentapeptide, eight lags with 100 replicates, against BayesianMSM", ours, theirs, 3
 
@@ -48,7 +48,7 @@ def case(runs: list[np.ndarray], n_states: int) -> tuple[str, float, float, floa
     forms = [lambda sparse=sparse: peer(runs, sparse) for sparse in (True, False)[: 1 + (n_states < 5000)]]
     estimator = sm.MSM(LAG, n_components=5)
     ours, *theirs = race(
-        lambda: estimator.fit_labels(runs).timescales_, *forms, repeats=1 + 4 * (n_states < 1000)
+        lambda: estimator.fit_labels(runs).timescales_, *forms, repeats=1 + 4 * (n_states < 5000)
     )
     gap = np.abs(estimator.timescales_ / peer(runs, True) - 1).max() if n_states < 1000 else None
     agreement = "" if gap is None else f" (timescales to {gap:.0e})"

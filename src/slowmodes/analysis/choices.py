@@ -87,24 +87,23 @@ def model_lag(scan: LagScan, longest: float) -> tuple[int, str]:
     allowed = [i for i, lag in enumerate(scan.lags) if lag <= longest and slowest[i] >= 3] or [0]
     level = [i for i in allowed if not (still_rising(scan, i) | (rise(scan, i, 4) > RISE)).any()]
     if not level:
-        return int(
-            scan.lags[allowed[-1]]
-        ), "The timescales never level off. This is the longest lag that resolves the slowest."
-    index, reason = (
-        level[0],
-        f"The first lag at which timescales grow by under {RISE - 1:.0%} when it is quadrupled.",
-    )
+        reason = "The timescales never level off. This is the longest lag that resolves the slowest."
+        return int(scan.lags[allowed[-1]]), reason
+    index = level[0]
+    reason = f"The first lag at which timescales grow by under {RISE - 1:.0%} when it is quadrupled."
     # Slow creep passes that test, so go on while the lag is short beside every process that stands apart.
     times = scan.timescales[index]
     apart = np.flatnonzero((times[:-1] >= _GAP * times[1:]) & (times[:-1] >= 2 * scan.lag_times[index]))
     fastest = times[apart[-1]] if len(apart) else times[0]
-    steady = [i for i in allowed if not still_rising(scan, i).any()]
-    longer = [i for i in steady if scan.lag_times[i] <= min(scan.timescales[i, 0] / 14, fastest / 2.5)]
-    if longer and longer[-1] > index:
-        return int(scan.lags[longer[-1]]), (
-            f"Timescales are level from {scan.lags[index]} frame(s) on. "
-            "This is the nearest to a twentieth of the "
-            "slowest that still resolves the others."
+    short = [i for i in allowed if not still_rising(scan, i).any() and slowest[i] >= 14]
+    resolving = [i for i in short if scan.lag_times[i] <= fastest / 2.5]
+    # But the slowest comes first: if it is still creeping there, give up resolving the fastest.
+    settled = [i for i in short if scan.timescales[i, 0] >= 0.96 * scan.timescales[short[-1], 0]]
+    if (later := max([index, *resolving, *settled[:1]])) > index:
+        index = later
+        reason = (
+            f"Timescales are nearly level from {scan.lags[level[0]]} frame(s) on. This is the nearest to a "
+            "twentieth of the slowest that the faster ones allow."
         )
     return int(scan.lags[index]), reason
 

@@ -83,12 +83,12 @@ def on_memory(model: KineticModel, rising: Array, test: ChapmanKolmogorov | None
 def disagreement(gmtm: KineticModel, msm: KineticModel, trips: Array) -> tuple[float, bool]:
     """The largest relative gap between the models' timescales, and whether any is too large to agree.
 
-    Those of the processes in `trips` that outlast the lag are compared. One with few events may differ by
-    about half of its own statistical error.
+    Those of the processes in `trips` that outlast the lag are compared. One with few events may differ
+    a little more.
     """
     theirs = msm.timescales[: len(trips)]
     ours = np.pad(gmtm.timescales, (0, len(trips)))[: len(theirs)]
     slow = (theirs >= msm.lag_time) | (ours >= 2 * msm.lag_time)
     gaps = np.nan_to_num(np.abs(ours / theirs - 1), nan=1.0) * slow
-    allowed = np.clip(0.4 / np.sqrt(np.maximum(trips, 1)), AGREEMENT, 2 * AGREEMENT)
+    allowed = np.clip(0.4 / np.sqrt(np.maximum(trips, 1)), AGREEMENT, 1.25 * AGREEMENT)
     return float(gaps.max(initial=0)), bool((gaps > allowed).any())

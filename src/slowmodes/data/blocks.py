@@ -37,6 +37,12 @@ class Block:
             weights *= self.weights
         return weights[: max(len(weights) - lag, 0)]
 
+    def unpaired(self, lag: int) -> Array:
+        """The few rows i, before the last `lag`, for which (i, i + lag) is not this block's pair."""
+        spare = self.sizes - np.clip(self.sizes - lag, 0, self.owned)
+        rows = np.repeat(np.cumsum(self.sizes) - np.cumsum(spare), spare) + np.arange(spare.sum())
+        return rows[rows < len(self.frames) - lag]
+
     def frame_numbers(self) -> Array:
         """The number of each row among all frames of the data."""
         first_rows = np.cumsum(self.sizes) - self.sizes

@@ -206,7 +206,7 @@ def check_finite(frames: Array, run: Run, start: int, names: Sequence[str]) -> N
 
 def _as_runs(data: Any) -> list[Run]:
     parts = [data] if is_one_run(data) else data.runs if isinstance(data, Trajectories) else data
-    runs = [part if isinstance(part, Run) else _as_run(part, f"run {i}") for i, part in enumerate(parts)]
+    runs = [_as_run(part, f"run {i}") for i, part in enumerate(parts)]
     if not any(run.length and run.width for run in runs):
         raise InputError("The data has no frames.")
     for index, run in enumerate(runs):
@@ -216,10 +216,13 @@ def _as_runs(data: Any) -> list[Run]:
 
 
 def _as_run(values: Any, name: str) -> Run:
-    if isinstance(values, str | os.PathLike):
-        raise InputError(f"{values} is a file name, not frames. Open it with slowmodes.read first.")
-    if np.ma.is_masked(values):
-        values = np.ma.filled(values.astype(float), np.nan)
+    if type(values) is not np.ndarray:  # there may be very many plain arrays, and these checks are slow
+        if isinstance(values, Run):
+            return values
+        if isinstance(values, str | os.PathLike):
+            raise InputError(f"{values} is a file name, not frames. Open it with slowmodes.read first.")
+        if np.ma.is_masked(values):
+            values = np.ma.filled(values.astype(float), np.nan)
     frames = np.asarray(values)
     if frames.dtype.kind not in "fiub":
         raise InputError(f"{name} must hold real numbers, but its type is {frames.dtype}.")
@@ -227,7 +230,7 @@ def _as_run(values: Any, name: str) -> Run:
         raise InputError(
             f"{name} has shape {frames.shape}; a run is (frames, columns). Give several runs as a list."
         )
-    if isinstance(values, np.memmap) and isinstance(values.base, mmap.mmap) and values.mode == "r":
+    if type(values) is np.memmap and isinstance(values.base, mmap.mmap) and values.mode == "r":
         return FileRun(values)
     return ArrayRun(frames[:, None] if frames.ndim == 1 else frames, name)
 

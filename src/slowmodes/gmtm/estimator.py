@@ -39,7 +39,8 @@ class GMTM(Estimator[GMTMModel]):
         restraint: how firmly the Gaussians are tied to their starts, which keeps them on rare states.
             0 is plain maximum likelihood. None is 0 for a given number of Gaussians, and 1 for "auto".
         method: "lbfgs", or "em" for Algorithms 2 and 3 of the paper, from the same first start.
-        tol: stop when an iteration gains less than this, in nats for each pair.
+        tol: stop when an iteration gains less than this, in nats for each pair. None is 1e-5 for a given
+            number of Gaussians, and 1e-4 for "auto".
         max_iter: the most iterations; M_em of the paper.
         es_steps: M_es of the paper, for "em".
         kinetic_map: multiply each slow coordinate by its eigenvalue.
@@ -54,7 +55,7 @@ class GMTM(Estimator[GMTMModel]):
         n_starts: int = 2,
         restraint: float | None = None,
         method: str = "lbfgs",
-        tol: float = 1e-4,
+        tol: float | None = None,
         max_iter: int = 500,
         es_steps: int = 2000,
         kinetic_map: bool = False,
@@ -117,7 +118,8 @@ class GMTM(Estimator[GMTMModel]):
         """One lag. `start` comes from the lag before."""
         scores: dict[str, Array] = {}
         restraint = float(self.n_gaussians == "auto") if self.restraint is None else self.restraint
-        climb = partial(maximise, tol=self.tol, max_iter=self.max_iter, restraint=restraint)
+        tol = (1e-4 if self.n_gaussians == "auto" else 1e-5) if self.tol is None else self.tol
+        climb = partial(maximise, tol=tol, max_iter=self.max_iter, restraint=restraint)
         if self.method == "lbfgs" and look.data.n_pairs(lag) >= 20 and len(look.centers) > 1:
             search = Search(look, lag, self.n_components or 4, min(max(sizes), 24), climb)
             if self.n_gaussians == "auto":
@@ -138,7 +140,7 @@ class GMTM(Estimator[GMTMModel]):
         one_of("method", self.method, "lbfgs", "em")
         for name in ("n_starts", "max_iter", "es_steps"):
             whole_number(name, getattr(self, name))
-        if not (0 <= (self.restraint or 0) < np.inf and self.tol >= 0):
+        if not (0 <= (self.restraint or 0) < np.inf and (self.tol or 0) >= 0):
             raise InputError(f"restraint and tol must be 0 or more, not {self.restraint!r} and {self.tol!r}.")
         limits.GMTM_COLUMNS.check(data.n_columns)
         if self.n_gaussians != "auto":

@@ -19,8 +19,12 @@ def count_transitions(
     labels: Trajectories, lag: int, n_cells: int, groups: Sequence[Group] | None = None
 ) -> list[sparse.csr_array]:
     """For each group, c_ij: the pairs that go from cell i to cell j. A label of −1 is in no pair."""
-    sums = Pass(labels, [lag], groups=groups).sums(partial(_count, lag, n_cells))
-    return [sparse.csr_array(counts, dtype=float) for counts in sums]
+    return count_in(Pass(labels, [lag], groups=groups), lag, n_cells)
+
+
+def count_in(blocks: Pass, lag: int, n_cells: int) -> list[sparse.csr_array]:
+    """`count_transitions`, on a pass that may serve other lags too."""
+    return [sparse.csr_array(counts, dtype=float) for counts in blocks.sums(partial(_count, lag, n_cells))]
 
 
 class UnitCounts:
@@ -68,17 +72,20 @@ def dropped_note(share: float, what: str) -> list[Note]:
 
 
 def _count(lag: int, n: int, block: Block) -> Array | sparse.csr_array:
-    labels, weights = block.frames[:, 0].astype(np.intp, copy=False), block.pair_weights(lag)
-    first, second = labels[: len(weights)], labels[lag:]
-    if labels.min() < 0:
-        weights *= (first >= 0) & (second >= 0)
-        first, second = np.maximum(first, 0), np.maximum(second, 0)
+    """Each pair is coded as i·n + j, and what is no pair as n²."""
+    labels: Array = block.frames[:, 0].astype(np.int32 if n * n < 2**31 else np.int64)
+    first, second = labels[: max(len(labels) - lag, 0)], labels[lag:]
     codes = first * n
     codes += second
+    codes[block.unpaired(lag)] = n * n
+    if labels.min() < 0:
+        codes[(first < 0) | (second < 0)] = n * n
+    weights = None if block.weights is None else block.weights[: len(codes)]
     if n <= 512:
-        return np.bincount(codes, weights, n * n).reshape(n, n)
-    if block.weights is None:  # sorting values is many times quicker than sorting their order
-        codes, weights = np.unique(codes[weights > 0], return_counts=True)
-    counts = sparse.csr_array((weights, np.divmod(codes, n)), shape=(n, n))
-    counts.eliminate_zeros()
-    return counts
+        return np.bincount(codes, weights, n * n + 1)[:-1].reshape(n, n)
+    if weights is None:  # sorting values is many times quicker than sorting their order
+        codes.sort()
+        firsts = np.flatnonzero(np.append(True, codes[1:] != codes[:-1])[: len(codes)])
+        codes, weights = codes[firsts], np.diff(firsts, append=len(codes))
+    kept = (codes < n * n) & (weights > 0)
+    return sparse.csr_array((weights[kept], np.divmod(codes[kept], n)), shape=(n, n))

@@ -17,9 +17,10 @@ from slowmodes.data.passes import Pass
 from slowmodes.data.sampling import nearest, sample_frames
 from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Lag
+from slowmodes.data.workers import single_threaded_blas
 from slowmodes.errors import InputError, Note, whole_number
 from slowmodes.kinetics.cells import kmeans
-from slowmodes.kinetics.counts import UnitCounts, count_transitions, dropped_note, largest_connected
+from slowmodes.kinetics.counts import UnitCounts, count_in, dropped_note, largest_connected
 from slowmodes.kinetics.reversible import reversible_flux
 from slowmodes.msm.density import KernelDensity
 from slowmodes.msm.model import MSMModel, checked_labels
@@ -72,24 +73,28 @@ class MSM(Estimator[MSMModel]):
         return as_trajectories(X, periodic=False if self.n_microstates is None else None)
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[MSMModel]:
-        bins, labels = self._bins(data, min(lags))
+        bins, blocks = self._bins(data, lags)
         n = len(bins.populations)
-        return [_estimate(replace(bins, lag=lag), count_transitions(labels, lag, n)[0]) for lag in lags]
+        with single_threaded_blas():  # its threads only get in the way of the small matrices
+            models = [_estimate(replace(bins, lag=lag), count_in(blocks, lag, n)[0]) for lag in lags]
+            _ = [model.spectrum for model in models]
+        return models
 
-    def _bins(self, data: Trajectories, lag: int) -> tuple[MSMModel, Trajectories]:
-        """A model with bins but no flux yet, and the bin of each frame."""
+    def _bins(self, data: Trajectories, lags: Sequence[int]) -> tuple[MSMModel, Pass]:
+        """A model with bins but no flux yet, and a pass over the bin of each frame."""
         blank = partial(MSMModel, clock=data.clock, n_processes=self.n_components or 10)
         if self.n_microstates is None:
-            n = max(Pass(data).sum(_largest_label)) + 1
+            blocks = Pass(data, lags, keep=True)
+            n = max(blocks.sum(_largest_label)) + 1
             limits.MICROSTATES.check(n)
             if n == 0:
                 raise InputError("No frame has a label.")
-            return blank(chart=Chart.plain(1), flux=sparse.csr_array((n, n))), data
+            return blank(chart=Chart.plain(1), flux=sparse.csr_array((n, n))), blocks
         n = whole_number("n_microstates", self.n_microstates, least=2)
         limits.MICROSTATES.check(n)
         limits.FEATURES.check(data.n_columns)
         rng = np.random.default_rng(self.random_state)
-        chart = scaled_chart(data, lag) if self.scale else Chart.of(data)
+        chart = scaled_chart(data, min(lags)) if self.scale else Chart.of(data)
         frames = sample_frames(data, max(20_000, 20 * n), chart)
         points = np.asarray(chart(frames), dtype=float)
         centers = kmeans(points, min(n, max(2, len(points) // 4)), rng)
@@ -99,7 +104,7 @@ class MSM(Estimator[MSMModel]):
         bins = blank(
             chart=chart, flux=sparse.csr_array((len(centers),) * 2), centers=centers, density=density
         )
-        return bins, bins.cell_labels(data)
+        return bins, Pass(bins.cell_labels(data), lags)
 
     def _notes(self, data: Trajectories, model: MSMModel) -> list[Note]:
         listed = ", ".join(map(str, model.dropped[:8])) + (", ..." if len(model.dropped) > 8 else "")
