@@ -55,8 +55,8 @@ class Chain:
             )
             rates = 1 / inverses - 1e-9
         else:
-            matrix = graph.matrix(2 - diagonal, weights)
-            operator = LinearOperator((size, size), lambda x: matrix @ x - 2 * root * (root @ x), dtype=float)
+            product = graph.product(2 - diagonal, weights)
+            operator = LinearOperator((size, size), lambda x: product(x) - 2 * root * (root @ x), dtype=float)
             shifted, found = eigsh(operator, n, which="LA", v0=start, ncv=max(3 * n, 40), tol=1e-12)
             rates = 2 - shifted
         order = np.argsort(rates)

@@ -23,9 +23,10 @@ def reversible_flux(counts: sparse.csr_array, cells: Array) -> sparse.csr_array:
     u = _newton(
         Graph(len(cells), both.row[upper], both.col[upper]), both.data.real[upper], both.data.imag[upper]
     )
-    log_flux = np.log(both.data.real + both.data.imag) - np.logaddexp(u[both.row], u[both.col])
-    flux = np.exp(np.maximum(log_flux - log_flux.max(), -600))
-    return sparse.csr_array((flux / flux.sum(), (cells[both.row], cells[both.col])), shape=counts.shape)
+    scale = np.exp(np.clip(u - u.min(), None, 600))
+    flux = (both.data.real + both.data.imag) / (scale[both.row] + scale[both.col])
+    starts = np.searchsorted(cells[both.row], np.arange(counts.shape[0] + 1))
+    return sparse.csr_array((flux / flux.sum(), cells[both.col], starts), shape=counts.shape)
 
 
 def _newton(graph: Graph, forward: Array, backward: Array) -> Array:
