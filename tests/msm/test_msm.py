@@ -36,7 +36,7 @@ def test_many_states_give_deeptimes_timescales(kind):
     if kind == "narrow":
         labels = np.cumsum(rng.integers(-30, 31, 200_000)) % 700
     else:
-        labels = 400 * chain(THREE, 100_000) + rng.integers(400, size=100_000)
+        labels = 520 * chain(THREE, 150_000) + rng.integers(520, size=150_000)
     theirs = MaximumLikelihoodMSM(lagtime=2, maxerr=1e-12).fit(labels).fetch_model()
     fitted = sm.MSM(2).fit_labels(labels)
     np.testing.assert_allclose(fitted.timescales_[:2], theirs.timescales(2), rtol=1e-6)

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg, spsolve
 
 from slowmodes.arrays import Array
 
-_SMALL = 500
+_SMALL = 1500
 _WELL_CONNECTED = 100  # neighbours, on average
 
 
