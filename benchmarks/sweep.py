@@ -69,8 +69,8 @@ def cases(runs: list[np.ndarray], folder: Path) -> Iterator[tuple]:
         lambda: estimated(labels).timescales(10),
     )
     model, other = counted.model_, estimated(labels)
-    yield "metastable_states", lambda: model.metastable_states(3), lambda: other.pcca(3)
-    states, sets = model.metastable_states(3), other.pcca(3).sets
+    yield "metastable_states", lambda: model.metastable_states(2), lambda: other.pcca(2)
+    states, sets = model.metastable_states(2), other.pcca(2).sets
     yield "passage_time", lambda: model.passage_time(*states.sets[:2]), lambda: other.mfpt(*sets[:2])
     yield (
         "pathways",
@@ -82,7 +82,7 @@ def cases(runs: list[np.ndarray], folder: Path) -> Iterator[tuple]:
     yield (
         "chapman_kolmogorov",
         lambda: sm.chapman_kolmogorov(model, labels, states, steps),
-        lambda: other.ck_test([estimated(labels, LAG * k) for k in steps], 3),
+        lambda: other.ck_test([estimated(labels, LAG * k) for k in steps], 2),
     )
     yield (
         "implied_timescales",
