@@ -189,3 +189,9 @@ def test_no_gaussian_collapses_onto_rounded_values(step):
     fitted = sm.GMTM(1, 8).fit(np.round(X[:, 0] / step + 0.5) * step)
     assert np.sqrt(fitted.model_.covariances.min()) > min(step, 0.3) / 4
     assert fitted.timescales_[0] == pytest.approx(slowest(sm.MSM(1, None), X[:, 0] > 0), rel=0.1)
+
+
+def test_only_a_jump_within_a_run_marks_an_angle():
+    runs = [np.full(5, 3.1), np.full(5, -3.1)] * 50
+    assert sm.Trajectories(runs).periodic == {}
+    assert sm.Trajectories([*runs, np.array([3.1, -3.1])]).periodic == {"x0": (-np.pi, np.pi)}

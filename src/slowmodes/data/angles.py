@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -86,15 +87,17 @@ def _jumping(runs: Sequence[Run], columns: list[int], low: float, high: float) -
     """Those of `columns` that never leave [low, high] and cross its seam between two frames."""
     period, suspects = high - low, np.array(columns, dtype=int)
     jumped = np.zeros(len(suspects), dtype=bool)
-    for run in runs:
-        size = max(64, 2**18 // run.width)
-        for start in range(0, run.length, size):
-            if not len(suspects):
-                return []
-            values = run.read(start, min(start + size + 1, run.length))[:, suspects].astype(float)
-            if low <= (least := values.min()) and values.max() <= min(high, least + 0.9 * period):
-                continue
-            jumped |= (np.abs(np.diff(values, axis=0)) > 0.9 * period).any(axis=0)
-            inside = (np.abs(values - (low + high) / 2) <= 0.501 * period).all(axis=0)
-            suspects, jumped = suspects[inside], jumped[inside]
+    size = max(64, 2**18 // runs[0].width)
+    spans = ((run, start) for run in runs for start in range(0, run.length, size))
+    at_once = max(1, size // max(run.length for run in runs))  # short runs
+    while batch := list(islice(spans, at_once)):
+        if not len(suspects):
+            return []
+        parts = [run.read(start, min(start + size + 1, run.length)).take(suspects, 1) for run, start in batch]
+        values = np.concatenate(parts, dtype=float)
+        steps = np.abs(np.diff(values, axis=0))
+        steps[np.cumsum([len(part) for part in parts])[:-1] - 1] = 0  # from one run to the next
+        jumped |= (steps > 0.9 * period).any(axis=0)
+        inside = (np.abs(values - (low + high) / 2) <= 0.501 * period).all(axis=0)
+        suspects, jumped = suspects[inside], jumped[inside]
     return suspects[jumped].tolist()

@@ -14,6 +14,8 @@ from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, Note
 
+_DENSE = 512  # cells, up to which a block's counts are a plain array
+
 
 def count_transitions(
     labels: Trajectories, lag: int, n_cells: int, groups: Sequence[Group] | None = None
@@ -73,7 +75,7 @@ def dropped_note(share: float, what: str) -> list[Note]:
 
 def _count(lag: int, n: int, block: Block) -> Array | sparse.csr_array:
     """Each pair is coded as i·n + j, and what is no pair as n²."""
-    labels: Array = block.frames[:, 0].astype(np.int32 if n * n < 2**31 else np.int64)
+    labels: Array = block.frames[:, 0].astype(np.int32 if _DENSE < n < 2**15 else np.intp, copy=False)
     first, second = labels[: max(len(labels) - lag, 0)], labels[lag:]
     codes = first * n
     codes += second
@@ -81,7 +83,7 @@ def _count(lag: int, n: int, block: Block) -> Array | sparse.csr_array:
     if labels.min() < 0:
         codes[(first < 0) | (second < 0)] = n * n
     weights = None if block.weights is None else block.weights[: len(codes)]
-    if n <= 512:
+    if n <= _DENSE:
         return np.bincount(codes, weights, n * n + 1)[:-1].reshape(n, n)
     if weights is None:  # sorting values is many times quicker than sorting their order
         codes.sort()
