@@ -51,3 +51,8 @@ def one_of(name: str, value: object, *allowed: object) -> None:
     """Check a setting that has a few named values."""
     if value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
+
+
+def printable(text: str) -> str:
+    """Names come from files, and must not carry control characters into a terminal or a label."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -97,6 +97,7 @@ class _Job:
         self.choices: list[Choice] = []
         self.notes: list[Note] = []
         self.fitted: dict[str, Any] = {}
+        self.weights: list[Array] | None = None  # the MSM's, where the runs are off equilibrium
 
     def run(self) -> Analysis:
         tics = self._reduce()
@@ -159,9 +160,8 @@ class _Job:
         tica = TICA(lag, self.settings["components"] or 5 * choices.MOST_COMPONENTS, kinetic_map=True).fit(
             data
         )
-        given = self.settings["components"] and len(
-            tica.eigenvalues_
-        )  # there may be fewer than were asked for
+        # There may be fewer than were asked for.
+        given = self.settings["components"] and len(tica.eigenvalues_)
         tica.truncate(self._choose("components", lambda: choices.n_components(tica.model_), given))
         self.fitted["tica"] = tica
         self.notes += tica.notes_
@@ -179,8 +179,8 @@ class _Job:
         )
         msm = self.fitted["msm"] = on_coordinates(scan.estimators[index], binned)
         self.notes += msm.notes_
-        self._off_equilibrium = choices.off_equilibrium(msm.model_, tics) > _OFF_EQUILIBRIUM
-        if self._off_equilibrium:
+        if choices.off_equilibrium(msm.model_, tics) > _OFF_EQUILIBRIUM:
+            self.weights = msm.model_.weights(tics)
             message = (
                 "The runs are not at equilibrium. The GMTM and the MSM do not assume that they are; the "
                 "timescales of both tICAs, and every histogram, are weighted by the MSM."
@@ -198,9 +198,8 @@ class _Job:
         from slowmodes.tica.kernel import KernelTICA
 
         msm, size = self.fitted["msm"].model_, self.settings["gaussians"]
-        weights = msm.weights(tics) if self._off_equilibrium else None
         others: dict[str, tuple[Any, Any]] = {
-            "kernel_tica": (KernelTICA(msm.lag, n, max_rank=200, random_state=self.seed), weights),
+            "kernel_tica": (KernelTICA(msm.lag, n, max_rank=200, random_state=self.seed), self.weights),
             "gmtm": (GMTM(msm.lag, size or "auto", n_components=n, random_state=self.seed), None),
         }
         for name, (estimator, given) in others.items():
@@ -218,8 +217,8 @@ class _Job:
     def _compared(self, tics: Trajectories, found: Estimates) -> dict[str, Array]:
         """Each method's timescales, without those that rest on no events."""
         fitted, msm, n = dict(self.fitted), self.fitted["msm"].model_, len(found.timescales)
-        if self._off_equilibrium:
-            fitted["tica"] = TICA(fitted["tica"].lag).fit(tics, weights=msm.weights(tics))
+        if self.weights is not None:
+            fitted["tica"] = TICA(fitted["tica"].lag).fit(tics, weights=self.weights)
         compared = {}
         for name, estimator in fitted.items():
             times = estimator.timescales_[:n]

@@ -10,6 +10,7 @@ import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data.units import format_time
+from slowmodes.errors import printable
 
 if TYPE_CHECKING:
     from slowmodes.analysis.result import Analysis
@@ -148,7 +149,7 @@ def _answer(result: "Analysis") -> list[Table]:
 
 
 def _filled(line: str) -> str:
-    text = "".join(letter if letter.isprintable() else "?" for letter in line)  # names come from files
+    text = printable(line)
     return textwrap.fill(
         text,
         100,

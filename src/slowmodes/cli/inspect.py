@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from slowmodes.cli import inputs
+from slowmodes.errors import printable
 
 if TYPE_CHECKING:
     from slowmodes.data.recording import Recording
@@ -77,7 +78,7 @@ def _shortened(lines: list[str]) -> list[str]:
 def _show(heading: str, lines: Iterable[str]) -> None:
     width = shutil.get_terminal_size((10_000, 24)).columns
     for line in lines:
-        text = "".join(letter if letter.isprintable() else "?" for letter in line)  # names come from files
+        text = printable(line)
         print(
             textwrap.fill(
                 text,

@@ -43,7 +43,7 @@ class UnitCounts:
         self.where, self.shape = np.divmod(codes, n_cells), (n_cells, n_cells)
 
     def __call__(self, times: Array) -> sparse.csr_array:
-        counts = sparse.csr_array((self.table @ times[: self.table.shape[1]], self.where), self.shape)
+        counts = sparse.csr_array((self.table @ times, self.where), self.shape)
         counts.eliminate_zeros()
         return counts
 

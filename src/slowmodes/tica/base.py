@@ -140,6 +140,11 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         return self.model_
 
 
+def model_of(source: Any) -> Any:
+    """The model of a fitted estimator, or the model itself."""
+    return source._fitted() if isinstance(source, Estimator) else source
+
+
 def with_pairs(data: Trajectories, lag: int) -> Trajectories:
     """The runs that are longer than the lag."""
     usable = [index for index, length in enumerate(data.lengths) if length > lag]

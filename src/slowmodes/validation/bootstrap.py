@@ -12,6 +12,7 @@ from slowmodes.data.folds import divide
 from slowmodes.data.workers import run_all
 from slowmodes.errors import InputError, whole_number
 from slowmodes.kinetics.ensemble import Ensemble
+from slowmodes.kinetics.model import KineticModel
 from slowmodes.kinetics.states import States, find_states
 from slowmodes.tica.base import Estimator, with_pairs
 
@@ -37,7 +38,7 @@ class Bootstrap(Ensemble):
     def lost_share(self) -> float:
         """The share of replicates that lose a state: one end of a slow process of a GMTM or an MSM."""
         model = self.model
-        if not hasattr(model, "metastable_states"):
+        if not isinstance(model, KineticModel):
             raise InputError("Only a GMTM or an MSM has states to lose.")
         slow = int(np.clip((model.timescales > 2 * model.lag_time).sum(), 1, 4))
         states = find_states(model, slow + 1)

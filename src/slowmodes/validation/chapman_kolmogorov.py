@@ -11,7 +11,9 @@ from slowmodes.data.folds import divide
 from slowmodes.data.passes import total
 from slowmodes.errors import InputError, whole_number
 from slowmodes.kinetics.counts import count_transitions
+from slowmodes.kinetics.model import KineticModel
 from slowmodes.kinetics.states import States
+from slowmodes.tica.base import model_of
 
 TOLERANCE = 0.05  # of probability
 _UNITS = 20
@@ -52,8 +54,8 @@ def chapman_kolmogorov(
     The prediction starts from the very frames whose futures are observed, so runs need not be at
     equilibrium. `steps` are multiples of the lag; by default they reach the slowest timescale, or half a run.
     """
-    model = model._fitted() if hasattr(model, "_fitted") else model
-    if not hasattr(model, "metastable_states"):
+    model = model_of(model)
+    if not isinstance(model, KineticModel):
         raise InputError("The Chapman-Kolmogorov test needs a GMTM or an MSM.")
     states = states if isinstance(states, States) else model.metastable_states(states)
     cells = model.cell_labels(model.chart.matching(X))

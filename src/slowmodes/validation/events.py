@@ -11,6 +11,7 @@ from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.states import States
+from slowmodes.tica.base import model_of
 from slowmodes.tica.model import SlowModel
 
 # For some frames: the core that each is in, or −1, with one column for each question asked.
@@ -24,7 +25,7 @@ def round_trips(model: Any, X: Any) -> Array:
     coordinate's mean negative value to its mean positive one. The means are weighted by size, or the many
     frames just above 0 would drown a rare state.
     """
-    model = model._fitted() if hasattr(model, "_fitted") else model
+    model = model_of(model)
     data = model.chart.matching(X)
     if not len(model.eigenvalues):
         return np.empty(0, dtype=int)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
 from slowmodes.data.units import convert, readable_unit
+from slowmodes.errors import printable
 
 # Okabe & Ito's palette, which colour-blind readers can tell apart.
 _STATES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a800", "#7a52a3")
@@ -40,7 +41,7 @@ def shown_in(times: Any, unit: str) -> tuple[float, str]:
 
 def literal(text: str, most: int = 26) -> str:
     """A user's name as a label: short, printable, and never a formula."""
-    text = "".join(letter if letter.isprintable() else "?" for letter in text)
+    text = printable(text)
     return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
 
 
