@@ -25,6 +25,25 @@ def scratch(name: str, *shape: int) -> Array:
     return buffer[:size].reshape(shape)
 
 
+def as_double(values: Array) -> Array:
+    """The values themselves if they are float64, and otherwise a copy in this thread's buffer."""
+    if values.dtype == float:
+        return values
+    result = scratch("double", *values.shape)
+    result[...] = values
+    return result
+
+
+def subtract_row(values: Array, row: Array, out: Array) -> Array:
+    """values − row, into a contiguous `out`. NumPy is slow along short rows,
+    so several are treated as one."""
+    fold = max(1, 512 // len(row))
+    bulk, wide = len(values) // fold * fold, (-1, fold * len(row))
+    np.subtract(values[:bulk].reshape(wide), row[None].repeat(fold, 0).ravel(), out=out[:bulk].reshape(wide))
+    np.subtract(values[bulk:], row, out=out[bulk:])
+    return out
+
+
 def inner(a: Array, b: Array) -> Array:
     """aᵀb, a sum over frames. The @ operator keeps the GIL when its result is small; `dot` does not."""
     return np.dot(a.T, b)

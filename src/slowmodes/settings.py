@@ -1,7 +1,7 @@
 """How the work is run. No setting here changes a result beyond rounding."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,4 +43,4 @@ def options(**changes: Any) -> Iterator[None]:
 
 def running_on(client: Any) -> Any:
     """The context for a `client=` argument, where None leaves the present choice alone."""
-    return options(client=current().client if client is None else client)
+    return nullcontext() if client is None else options(client=client)

@@ -77,3 +77,12 @@ def test_the_posterior_has_the_width_of_its_counts():
 def test_bad_labels(labels):
     with pytest.raises(sm.InputError, match="Labels"):
         sm.MSM(1).fit_labels(np.array(labels))
+
+
+def test_the_posterior_does_not_narrow_with_a_lag_that_sees_no_more_events():
+    flip = 0.002
+    labels = chain([[1 - flip, flip], [flip, 1 - flip]], 200_000)
+    # Microstates that flicker within each state hide the overlap of the pairs from any one row of counts.
+    labels = 8 * labels + np.random.default_rng(0).integers(8, size=len(labels))
+    samples = sm.BayesianMSM(20, None, n_samples=300).fit(labels).timescale_samples_[:, 0]
+    assert samples.std() / samples.mean() == pytest.approx((flip * len(labels)) ** -0.5, rel=0.3)

@@ -8,7 +8,6 @@ import numpy as np
 from slowmodes.arrays import Array
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.chain import reciprocal
-from slowmodes.kinetics.observables import weight_factors
 from slowmodes.kinetics.states import METASTABLE, find_states
 from slowmodes.msm.model import MSMModel
 from slowmodes.tica.diagnostics import noise_level
@@ -135,5 +134,5 @@ def n_gaussians(model: "GMTMModel") -> tuple[int, str]:
 
 def off_equilibrium(model: MSMModel, data: Trajectories) -> float:
     """The share of the frames that would have to move for them to have the model's populations."""
-    frames = np.where(model.populations > 0, model.populations * reciprocal(weight_factors(model, data)), 0)
+    frames = np.where(model.populations > 0, model.populations * reciprocal(model.weight_factors(data)), 0)
     return float(np.abs(frames / frames.sum() - model.populations).sum() / 2)

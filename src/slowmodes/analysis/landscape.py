@@ -11,7 +11,6 @@ from slowmodes.data.mapping import beside
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.model import KineticModel
-from slowmodes.kinetics.observables import weight_factors
 from slowmodes.kinetics.states import States
 
 _PROCESSES = 4
@@ -45,7 +44,7 @@ def landscape(
     size = int(np.clip(data.n_frames ** (1 / 3) * 1.5, 15, 70))
     ranges = (axes.periodic.get(name, span) for name, span in zip(axes.names, spans, strict=True))
     edges = [np.linspace(low, high, size + 1) for low, high in ranges]
-    statistic = partial(_histograms, model, weight_factors(model, data), states, edges)
+    statistic = partial(_histograms, model, model.weight_factors(data), states, edges)
     sums = Pass(beside(data, axes), width=model.width).sum(statistic).T.reshape(*[size] * len(edges), -1)
     n = min(_PROCESSES, len(model.eigenvalues))
     weights = np.where(sums[..., :1] > 0, sums[..., :1], np.nan)

@@ -11,6 +11,7 @@ from slowmodes.data.passes import Pass
 from slowmodes.data.sampling import uniforms
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import whole_number
+from slowmodes.kinetics.counts import cell_sizes
 from slowmodes.kinetics.representatives import Frames, best_frames
 from slowmodes.kinetics.states import States
 
@@ -32,7 +33,7 @@ def restart_frames(states: States, data: Trajectories, n: int, seed: int) -> Fra
 
 
 def _sizes(n_cells: int, block: Block) -> Array:
-    return np.bincount(block.frames[:, 0], minlength=n_cells)
+    return cell_sizes(block.frames[:, 0], n_cells)
 
 
 def _drawn(cells: Array, key: int, block: Block) -> Array:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from slowmodes.data.mapping import like
 from slowmodes.data.read import read
-from slowmodes.data.trajectories import Trajectories, as_trajectories, default_names
+from slowmodes.data.trajectories import Trajectories, default_names
 from slowmodes.errors import InputError
 from slowmodes.kinetics.states import States
 from slowmodes.tica.base import projected
@@ -41,8 +40,8 @@ class StateMap:
 
     def transform(self, X: Any) -> Any:
         """The slow coordinates of each frame, as the kind of thing that X is."""
-        return like(X, self.coordinates(as_trajectories(self.tica.transform(X), periodic=False)))
+        return self.coordinates(self.tica.transform(X))
 
-    def coordinates(self, tics: Trajectories) -> Trajectories:
+    def coordinates(self, tics: Any) -> Any:
         """`transform`, of frames that `tica` has transformed."""
         return projected(self.states.model, tics, n=self.n_processes)

@@ -1,5 +1,6 @@
 """A block: the frames that one call of a statistic sees."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,14 +61,8 @@ class Plan:
     names: Sequence[str]
 
     def load(self) -> Block:
-        parts = [run.read(start, stop) for run, start, stop in self.pieces]
-        frames = np.ascontiguousarray(parts[0]) if len(parts) == 1 else np.concatenate(parts)
-        # One BLAS call clears nearly every block. A sum that overflows merely takes the slow way.
-        if frames.dtype.kind == "f" and not np.isfinite(np.vdot(frames, frames)):
-            for part, (run, start, _) in zip(parts, self.pieces, strict=True):
-                check_finite(part, run, start, self.names)
         return Block(
-            frames,
+            read_pieces(self.pieces, self.names),
             np.array(self.owned),
             np.array([stop - start for _, start, stop in self.pieces]),
             np.array(self.starts),
@@ -76,6 +71,17 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "pieces": [(run.cut(a, b), 0, b - a) for run, a, b in self.pieces]}
+
+
+def read_pieces(pieces: list[tuple[Run, int, int]], names: Sequence[str]) -> Array:
+    """Their frames end to end, checked to be finite."""
+    parts = [run.read(start, stop) for run, start, stop in pieces]
+    frames = np.ascontiguousarray(parts[0]) if len(parts) == 1 else np.concatenate(parts)
+    # One BLAS call clears nearly every block. A sum that overflows merely takes the slow way.
+    if frames.dtype.kind == "f" and not math.isfinite(np.vdot(frames, frames)):
+        for part, (run, start, _) in zip(parts, pieces, strict=True):
+            check_finite(part, run, start, names)
+    return frames
 
 
 def plan_blocks(

@@ -7,8 +7,9 @@ from itertools import accumulate, groupby, pairwise
 from typing import Any, TypeVar
 
 from slowmodes import settings
+from slowmodes.arrays import Array
 from slowmodes.data import folds, workers
-from slowmodes.data.blocks import Block, Plan, plan_blocks
+from slowmodes.data.blocks import Block, Plan, plan_blocks, read_pieces
 from slowmodes.data.trajectories import Trajectories
 
 T = TypeVar("T")
@@ -74,6 +75,17 @@ class Pass:
     def map_tasks(self, function: Callable[[Any], T], label: str | None = None) -> Iterator[T]:
         """Yield `function(blocks)` for each batch of consecutive blocks, in order."""
         return workers.run_all(function, self._tasks, label)
+
+
+def lone_block(data: Trajectories, width: int = 0) -> Array | None:
+    """All the frames, if they make just one block. Planning a pass would then cost more than running it."""
+    now = settings.current()
+    if now.client is not None or data.n_frames > (
+        now.block_frames or _block_rows(max(width, data.n_columns), 0)
+    ):
+        return None
+    decode(data)
+    return read_pieces([(run, 0, run.length) for run in data.runs if run.length], data.names)
 
 
 def decode(data: Trajectories) -> None:

@@ -4,6 +4,7 @@ import copy
 import mmap
 import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Self, overload
 
@@ -190,7 +191,12 @@ def is_one_run(data: Any) -> bool:
 
 
 def default_names(width: int) -> list[str]:
-    return [f"x{column}" for column in range(width)]
+    return list(_numbered(width))
+
+
+@lru_cache(8)
+def _numbered(width: int) -> tuple[str, ...]:
+    return tuple(f"x{column}" for column in range(width))
 
 
 def check_finite(frames: Array, run: Run, start: int, names: Sequence[str]) -> None:

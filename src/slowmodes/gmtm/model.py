@@ -1,13 +1,15 @@
 """The Gaussian Markov transition model: s(x, y) = χ(x)ᵀ W χ(y) / Z, with χ a vector of Gaussian densities."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
-from slowmodes.arrays import Array, Seed, symmetric
+from slowmodes.arrays import Array, Seed, inner, symmetric
+from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
+from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.units import Clock
 from slowmodes.errors import InputError, whole_number
@@ -18,7 +20,7 @@ from slowmodes.gmtm.flux import Parameters
 from slowmodes.gmtm.gaussians import Gaussians
 from slowmodes.gmtm.likelihood import Likelihood
 from slowmodes.gmtm.statistics import pair_pass
-from slowmodes.kinetics.chain import Chain
+from slowmodes.kinetics.chain import Chain, reciprocal
 from slowmodes.kinetics.model import KineticModel
 
 
@@ -119,6 +121,15 @@ class GMTMModel(KineticModel):
     def gamma(self, frames: Array) -> Array:
         return self.parameters.evaluate(self.chart(frames))[0].T
 
+    def weight_factors(self, data: Trajectories) -> Array:
+        gram = Pass(data, width=self.width).sum(partial(_gram, self))
+        u = self.populations * reciprocal(gram.sum(axis=1))
+        for _ in range(100):
+            u *= (change := self.populations * reciprocal(gram @ u))
+            if np.abs(change[u > 0] - 1).max(initial=0) < 1e-9:
+                break
+        return u / (gram @ u).sum()
+
     def stationary_density(self, x: Any) -> Array:
         """π = φ₁², which is a Gaussian mixture."""
         return np.exp(2 * self.parameters.evaluate(self.chart(self.chart.frames(x)))[1] + self.log_jacobian)
@@ -169,3 +180,8 @@ class GMTMModel(KineticModel):
         frames = np.zeros((len(points), len(self.chart.names)))
         frames[:, self.chart.sources] = self.chart.inverse(points)
         return frames, weights
+
+
+def _gram(model: GMTMModel, block: Block) -> Array:
+    gamma = model.gamma(block.frames)
+    return inner(gamma, gamma)

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from slowmodes.arrays import Array, fix_signs
 from slowmodes.errors import InputError
-from slowmodes.kinetics.graph import Graph
+from slowmodes.kinetics.graph import Graph, entries
 
 _DENSE = 400
 
@@ -21,12 +21,19 @@ class Chain:
     """
 
     def __init__(self, flux: Any, lag_time: float) -> None:
-        self.flux, self.lag_time = sparse.csr_array(flux), lag_time
-        self.populations: Array = self.flux.sum(axis=1)
+        self.flux = flux if isinstance(flux, sparse.csr_array) else sparse.csr_array(flux)
+        self.lag_time = lag_time
+        self.populations: Array = self.flux @ np.ones(flux.shape[0])
         self.active = np.flatnonzero(self.populations > 0)
 
+    @property
+    def entries(self) -> tuple[Array, Array, Array]:
+        return entries(self.flux)
+
     def transition_matrix(self) -> sparse.csr_array:
-        return sparse.csr_array(sparse.diags_array(reciprocal(self.populations)) @ self.flux)
+        matrix = self.flux.copy()
+        matrix.data *= reciprocal(self.populations)[self.entries[0]]
+        return matrix
 
     def spectrum(self, n: int) -> tuple[Array, Array]:
         """The `n` largest eigenvalues below the stationary one, and right eigenvectors of unit variance."""
@@ -71,7 +78,8 @@ class Chain:
     def passage_time(self, source: Any, target: Any) -> float:
         """The mean first passage time, starting from equilibrium within `source`."""
         source = self.mask(source)
-        return float(np.average(self.passage_times(target)[source], weights=self.populations[source]))
+        weights = self.populations[source]
+        return float(self.passage_times(target)[source] @ weights / weights.sum())
 
     def committor(self, source: Any, target: Any) -> Array:
         """The probability, from each cell, of reaching `target` before `source`; NaN for a dropped cell."""
@@ -93,26 +101,32 @@ class Chain:
             raise InputError(
                 f"A mask must have one entry for each of the {n} cells. For frames, use cells_where."
             )
-        mask = (cells if cells.dtype == bool else np.isin(np.arange(n), cells)) & (self.populations > 0)
+        mask = np.zeros(n, dtype=bool)
+        mask[cells if cells.size else []] = True
+        mask &= self.populations > 0
         if not mask.any():
             raise InputError("The set has no connected cell: the data does not go both to and from it.")
         return mask
 
     @cached_property
     def _edges(self) -> tuple[Graph, Array]:
-        pairs, place = self.flux.tocoo(), np.cumsum(self.populations > 0) - 1
-        upper = (pairs.row < pairs.col) & (pairs.data > 0)
-        return Graph(len(self.active), place[pairs.row[upper]], place[pairs.col[upper]]), pairs.data[upper]
+        (i, j, flux), place = self.entries, np.cumsum(self.populations > 0) - 1
+        upper = (i < j) & (flux > 0)
+        return Graph(len(self.active), place[i[upper]], place[j[upper]]), flux[upper]
 
     def _dirichlet(self, boundary: Array, load: Array) -> Array:
         """Solve (Π − F) x = load away from the boundary, with x = 0 on it."""
         (graph, flux), free = self._edges, ~boundary[self.active]
-        # The least leak keeps the system definite where a part cannot reach the boundary at all.
-        diagonal = np.where(free, graph.degrees(flux) * (1 + 1e-15) + 1e-300, 1.0)
-        solve = graph.solver(diagonal, flux * (free[graph.i] & free[graph.j]))
+        solve = graph.solver(np.where(free, self._leaving, 1.0), flux * (free[graph.i] & free[graph.j]))
         x = np.full(len(self.populations), np.nan)
         x[self.active] = solve(load[self.active] * free)
         return x
+
+    @cached_property
+    def _leaving(self) -> Array:
+        """The flux out of each cell. The least leak keeps a system definite where a part has no way out."""
+        graph, flux = self._edges
+        return graph.degrees(flux) * (1 + 1e-15) + 1e-300
 
 
 def reciprocal(values: Array) -> Array:

@@ -13,6 +13,7 @@ from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, Note
+from slowmodes.kinetics.graph import compressed, entries
 
 _DENSE = 512  # cells, up to which a block's counts are a plain array
 
@@ -26,34 +27,37 @@ def count_transitions(
 
 def count_in(blocks: Pass, lag: int, n_cells: int) -> list[sparse.csr_array]:
     """`count_transitions`, on a pass that may serve other lags too."""
-    return [sparse.csr_array(counts, dtype=float) for counts in blocks.sums(partial(_count, lag, n_cells))]
+    sums = blocks.sums(partial(_count, lag, n_cells))
+    return [counts.astype(float) if sparse.issparse(counts) else _sparse(counts) for counts in sums]
 
 
 class UnitCounts:
     """The counts of each unit of a bootstrap. Called with how many times each counts, it gives their sum."""
 
     def __init__(self, labels: Trajectories, lag: int, n_cells: int, units: Sequence[Group]) -> None:
-        parts = [part.tocoo() for part in count_transitions(labels, lag, n_cells, units)]
-        codes = np.concatenate([part.row.astype(np.int64) * n_cells + part.col for part in parts])
-        codes, places = np.unique(codes, return_inverse=True)
-        owners = np.repeat(np.arange(len(parts)), [part.nnz for part in parts])
-        self.table = sparse.csr_array(
-            (np.concatenate([part.data for part in parts]), (places, owners)), (len(codes), len(parts))
-        )
-        self.where, self.shape = np.divmod(codes, n_cells), (n_cells, n_cells)
+        parts = [entries(part) for part in count_transitions(labels, lag, n_cells, units)]
+        i, j, values = map(np.concatenate, zip(*parts, strict=True))
+        codes, places = np.unique(i * n_cells + j, return_inverse=True)
+        owners = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
+        self.table = sparse.csr_array((values, (places, owners)), (len(codes), len(parts)))
+        (self.i, self.j), self.n = np.divmod(codes, n_cells), n_cells
 
     def __call__(self, times: Array) -> sparse.csr_array:
-        counts = sparse.csr_array((self.table @ times, self.where), self.shape)
-        counts.eliminate_zeros()
-        return counts
+        values = self.table @ times
+        seen = np.flatnonzero(values)
+        return compressed(self.i[seen], self.j[seen], values[seen], self.n)
+
+
+def cell_sizes(cells: Array, n: int) -> Array:
+    """The number of frames in each of `n` cells. A label of −1 is in none."""
+    return np.bincount(cells if cells.min() >= 0 else cells[cells >= 0], minlength=n)
 
 
 def largest_connected(counts: sparse.csr_array) -> Array:
     """The cells of the strongly connected set that holds the most pairs."""
     n_sets, sets = connected_components(counts, connection="strong")
-    pairs = counts.tocoo()
-    inside = sets[pairs.row] == sets[pairs.col]
-    weights = np.bincount(sets[pairs.row], pairs.data * inside, n_sets)
+    i, j, values = entries(counts)
+    weights = np.bincount(sets[i], values * (sets[i] == sets[j]), n_sets)
     if not weights.any():
         raise InputError(
             "No state is ever returned to, so there are no kinetics to estimate. Use longer runs."
@@ -91,3 +95,8 @@ def _count(lag: int, n: int, block: Block) -> Array | sparse.csr_array:
         codes, weights = codes[firsts], np.diff(firsts, append=len(codes))
     kept = (codes < n * n) & (weights > 0)
     return sparse.csr_array((weights[kept], np.divmod(codes[kept], n)), shape=(n, n))
+
+
+def _sparse(counts: Array) -> sparse.csr_array:
+    codes = np.flatnonzero(counts)
+    return compressed(*np.divmod(codes, len(counts)), counts.take(codes).astype(float), len(counts))

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, cg, spsolve
 
 from slowmodes.arrays import Array
 
-_SMALL = 1500
+SMALL = 256  # nodes, up to which plain arrays beat sparse ones
+_ALWAYS_BANDED = 1500
 _WELL_CONNECTED = 100  # neighbours, on average
 
 
@@ -24,10 +26,10 @@ class Graph:
     def __init__(self, n: int, i: Array, j: Array) -> None:
         self.n, self.i, self.j = n, i, j
         self.order = np.arange(n)
-        self.banded = n <= _SMALL or len(i) < _WELL_CONNECTED * n / 2
-        if not self.banded:
+        self.banded = n <= _ALWAYS_BANDED or len(i) < _WELL_CONNECTED * n / 2
+        if not self.banded or n <= SMALL:
             return
-        if n > 200 and 8 * len(i) < n * n:  # a small or dense graph has no order worth finding
+        if 8 * len(i) < n * n:  # a dense graph has no order worth finding
             self.order = reverse_cuthill_mckee(self._upper(np.ones(len(i))))
         self.place = np.argsort(self.order)
         self.offset = np.abs(self.place[i] - self.place[j])
@@ -42,12 +44,15 @@ class Graph:
         """The function b ↦ A⁻¹b, where A has this diagonal, and −weights on the edges."""
         if not self.banded:
             return partial(self._iterate, diagonal, -weights)
+        if self.n <= SMALL:
+            matrix = np.diag(diagonal)
+            matrix[self.i, self.j] = -weights
+            factor = _checked(*lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True))
+            return lambda b: lapack.dpotrs(factor, b, lower=True)[0]
         bands = np.zeros((self.band + 1, self.n), order="F")
         bands[0], bands[self.offset, self.column] = diagonal[self.order], -weights
-        factor = linalg.cholesky_banded(bands, overwrite_ab=True, lower=True, check_finite=False)
-        return lambda b: linalg.cho_solve_banded((factor, True), b[self.order], check_finite=False)[
-            self.place
-        ]
+        factor = _checked(*lapack.dpbtrf(bands, lower=True, overwrite_ab=True))
+        return lambda b: lapack.dpbtrs(factor, b[self.order], lower=True)[0][self.place]
 
     def product(self, diagonal: Array, values: Array) -> Callable[[Array], Array]:
         """x ↦ Ax. Only one triangle is built, which costs far less than the whole."""
@@ -69,3 +74,19 @@ class Graph:
             upper = self._upper(values)
             return spsolve(sparse.csr_array(upper + upper.T + sparse.diags_array(diagonal)), b)
         return x
+
+
+def entries(matrix: sparse.csr_array) -> tuple[Array, Array, Array]:
+    """Rows, columns and values. On a small matrix, `tocoo` spends ten times as long on its checks."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices, matrix.data
+
+
+def compressed(i: Array, j: Array, values: Array, n: int) -> sparse.csr_array:
+    """The n × n matrix of distinct entries that are given in the order of their rows."""
+    return sparse.csr_array((values, j, np.searchsorted(i, np.arange(n + 1))), shape=(n, n))
+
+
+def _checked(factor: Array, failure: int) -> Array:
+    if failure:
+        raise np.linalg.LinAlgError(f"Minor {failure} of a graph's system is not positive definite.")
+    return factor

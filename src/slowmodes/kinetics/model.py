@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from slowmodes.arrays import Array
-from slowmodes.data.mapping import like, map_frames
+from slowmodes.data.mapping import by_run, gathered, map_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.kinetics import observables
@@ -81,7 +81,7 @@ class KineticModel(SlowModel):
     @cached_property
     def populations(self) -> Array:
         """f: the equilibrium mean of each membership."""
-        return np.asarray(self.flux.sum(axis=1))
+        return self.flux @ np.ones(self.flux.shape[0])
 
     @cached_property
     def coupling(self) -> Any:
@@ -94,7 +94,11 @@ class KineticModel(SlowModel):
         return self.spectrum[0]
 
     def project(self, frames: Array) -> Array:
-        return self.gamma(frames) @ self.spectrum[1]
+        return self.combine(self.spectrum[1], frames)
+
+    def combine(self, coefficients: Array, frames: Array) -> Array:
+        """γ·coefficients, for checked frames."""
+        return self.gamma(frames) @ coefficients
 
     def memberships(self, x: Any) -> Array:
         """γ at each point, (points, memberships)."""
@@ -117,7 +121,7 @@ class KineticModel(SlowModel):
     def transition_density(self, x: Any, y: Any, steps: int = 1) -> Array:
         """p(y | x) after `steps` lags, for each x and each y: (len(x), len(y))."""
         ahead = self.propagate(self.memberships(x).T, [whole_number("steps", steps)])[0]
-        return (self.gamma(self.chart.frames(y)) @ ahead).T * self.stationary_density(y)
+        return self.combine(ahead, self.chart.frames(y)).T * self.stationary_density(y)
 
     def propagate(self, start: Array, steps: Any) -> list[Array]:
         """K (HK)^(n−1) · start, for each n ≥ 1 in `steps`. From a mean of γ, it gives ρ / π = γ·result."""
@@ -141,7 +145,10 @@ class KineticModel(SlowModel):
 
     def cells(self, X: Any) -> Any:
         """The cell of each frame, as one integer array for each run."""
-        return like(X, self.cell_labels(self.chart.matching(X)), flat=True)
+        data = self.chart.matching(X)
+        return by_run(
+            X, data, gathered(data, partial(_as_column, self), self.width, "Assigning frames")[:, 0]
+        )
 
     def cell_labels(self, data: Trajectories) -> Trajectories:
         return map_frames(data, partial(_as_column, self), ["cell"], label="Assigning frames")
@@ -164,7 +171,15 @@ class KineticModel(SlowModel):
 
     def weights(self, X: Any) -> Any:
         """The equilibrium weight of each frame, as one array for each run. Together they sum to 1."""
-        return like(X, observables.frame_weights(self, self.chart.matching(X)), flat=True)
+        data = self.chart.matching(X)
+        return by_run(X, data, self._weights(data))
+
+    def _weights(self, data: Trajectories) -> Array:
+        return gathered(data, partial(self.combine, self.weight_factors(data)), self.width)
+
+    @abstractmethod
+    def weight_factors(self, data: Trajectories) -> Array:
+        """u ≥ 0 such that frames weighted by w = γ·u have the model's populations: Σ w γ = f."""
 
     def expectation(self, X: Any, observable: Any) -> Any:
         """The equilibrium mean of an observable, given for each frame and arranged as X is."""

@@ -1,4 +1,4 @@
-"""Equilibrium weights of frames, and averages and time correlations of anything measured on them."""
+"""Equilibrium averages and time correlations of anything measured on the frames."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -7,40 +7,18 @@ import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
-from slowmodes.data.mapping import beside, map_frames
+from slowmodes.data.mapping import beside
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError
-from slowmodes.kinetics.chain import reciprocal
 
 if TYPE_CHECKING:
     from slowmodes.kinetics.model import KineticModel
 
 
-def frame_weights(model: "KineticModel", data: Trajectories) -> Trajectories:
-    weigh = partial(_weigh, model, weight_factors(model, data))
-    return map_frames(data, weigh, ["weight"], width=model.width)
-
-
-def weight_factors(model: "KineticModel", data: Trajectories) -> Array:
-    """u ≥ 0 such that frames weighted by w = γ·u have the model's populations: Σ w γ = f.
-
-    For an MSM this is f over the frames in each bin, and the first step gives it.
-    """
-    gram = Pass(data, width=model.width).sum(partial(_gram, model))
-    u = model.populations * reciprocal(gram.sum(axis=1))
-    for _ in range(100):
-        u *= (change := model.populations * reciprocal(gram @ u))
-        if np.abs(change[u > 0] - 1).max(initial=0) < 1e-9:
-            break
-    if not (total := (gram @ u).sum()) > 0:
-        raise InputError("No frame lies in the model's connected set.")
-    return u / total
-
-
 def loadings(model: "KineticModel", data: Trajectories, observable: Any) -> Array:
     """∫ γ a π dx, (memberships, columns of a)."""
-    statistic = partial(_loadings, model, weight_factors(model, data))
+    statistic = partial(_loadings, model, model.weight_factors(data))
     return Pass(beside(data, observable), width=model.width).sum(statistic)
 
 
@@ -49,7 +27,7 @@ def correlation(model: "KineticModel", data: Trajectories, a: Any, b: Any, steps
     both = beside(beside(data, a), a if b is None else b)
     if both.n_columns != data.n_columns + 2:
         raise InputError("A correlation takes observables with one value for each frame.")
-    statistic = partial(_loadings, model, weight_factors(model, data), product=True)
+    statistic = partial(_loadings, model, model.weight_factors(data), product=True)
     first, second, product = Pass(both, width=model.width).sum(statistic).T
     later = iter(model.propagate(first, [n for n in steps if n != 0]))
     return np.array([product.sum() if n == 0 else second @ next(later) for n in steps])
@@ -64,15 +42,6 @@ def cells_where(model: "KineticModel", data: Trajectories, chosen: Any) -> Array
             "The chosen frames are the majority in no cell. Choose more, or use finer microstates."
         )
     return cells
-
-
-def _gram(model: "KineticModel", block: Block) -> Any:
-    gamma = model.gamma(block.frames)
-    return gamma.T @ gamma
-
-
-def _weigh(model: "KineticModel", u: Array, frames: Array) -> Array:
-    return model.gamma(frames) @ u[:, None]
 
 
 def _loadings(model: "KineticModel", u: Array, block: Block, product: bool = False) -> Array:

@@ -1,6 +1,9 @@
 """Transition path theory (Metzner, Schütte & Vanden-Eijnden) on a reversible chain."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,7 +11,11 @@ from scipy import sparse
 
 from slowmodes.arrays import Array
 from slowmodes.kinetics.chain import Chain
-from slowmodes.kinetics.deeptime_tools import strongest_paths
+from slowmodes.kinetics.graph import compressed
+
+_SHARE = 0.95  # of the total flux, that the routes account for
+_MOST_ROUTES = 1000
+Network = list[dict[int, float]]  # for each node, the flux to each that follows it
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +41,58 @@ def transition_paths(chain: Chain, source: Any, target: Any, stops: Array | None
     """`stops` gives the state of each cell, to describe the routes by."""
     source, target = chain.mask(source), chain.mask(target)
     committor = chain.committor(source, target)
-    q, pairs = np.nan_to_num(committor), chain.flux.tocoo()
+    q, (i, j, flux) = np.nan_to_num(committor), chain.entries
     # With detailed balance, the net flux is F_ij (q_j − q_i) where that is positive.
-    values = pairs.data * np.maximum(q[pairs.col] - q[pairs.row], 0) / chain.lag_time
-    net = sparse.csr_array((values, (pairs.row, pairs.col)), shape=pairs.shape)
-    net.eliminate_zeros()
-    total = float(values[source[pairs.row]].sum())
+    forward = q[j] > q[i]
+    i, j = i[forward], j[forward]
+    values = flux[forward] * (q[j] - q[i]) / chain.lag_time
+    net = compressed(i, j, values, len(q))
+    total = float(values[source[i]].sum())
 
     stops = np.arange(len(q)) if stops is None else stops
     names, nodes = np.unique(np.where(source, -3, np.where(target, -2, stops)), return_inverse=True)
-    coarse = sparse.csr_array(
-        (values, (nodes[pairs.row], nodes[pairs.col])), shape=(len(names),) * 2
-    ).toarray()
     routes = [
-        (("source", *names[path[1:-1]].tolist(), "target"), float(flux / total))
-        for path, flux in strongest_paths(np.maximum(coarse - coarse.T, 0), 0, 1, share=0.95)
+        (("source", *names[path[1:-1]].tolist(), "target"), width / total)
+        for path, width in _strongest_paths(_network(nodes[i], nodes[j], values, len(names)), _SHARE * total)
     ]
     return Pathways(committor, net, total, total / float(chain.populations @ (1 - q)), routes)
+
+
+def _network(i: Array, j: Array, values: Array, n: int) -> Network:
+    """The net flux between n nodes, of flows that may repeat and oppose each other."""
+    codes, places = np.unique(np.minimum(i, j) * n + np.maximum(i, j), return_inverse=True)
+    network: Network = [{} for _ in range(n)]
+    for code, flux in zip(codes.tolist(), np.bincount(places, values * np.sign(j - i)).tolist(), strict=True):
+        if flux:
+            a, b = divmod(code, n)[:: 1 if flux > 0 else -1]
+            network[a][b] = abs(flux)
+    return network
+
+
+def _strongest_paths(network: Network, wanted: float) -> Iterator[tuple[list[int], float]]:
+    """Take the widest path from node 0 to node 1 out of the network, until the paths carry `wanted`."""
+    for _ in range(_MOST_ROUTES):
+        if wanted <= 0 or not (path := _widest_path(network)):
+            return
+        width = min(network[a][b] for a, b in pairwise(path))
+        for a, b in pairwise(path):
+            network[a][b] -= width
+        wanted -= width
+        yield path, width
+
+
+def _widest_path(network: Network) -> list[int]:
+    """Always leave the nodes reached by the strongest edge. Each part of the path is then the widest too."""
+    before: dict[int, int] = {}
+    edges = [(0.0, 0, 0)]
+    while edges and 1 not in before:
+        _, node, previous = heappop(edges)
+        if node not in before:
+            before[node] = previous
+            for following, flux in network[node].items():
+                if flux > 0 and following not in before:
+                    heappush(edges, (-flux, following, node))
+    path = [1] if 1 in before else []
+    while path and path[-1]:
+        path.append(before[path[-1]])
+    return path[::-1]

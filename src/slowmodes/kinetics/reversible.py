@@ -2,11 +2,10 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from slowmodes.arrays import Array
 from slowmodes.errors import InputError
-from slowmodes.kinetics.graph import Graph
+from slowmodes.kinetics.graph import SMALL, Graph, compressed, entries
 
 _MOST_STEPS = 500
 
@@ -17,23 +16,32 @@ def reversible_flux(counts: sparse.csr_array, cells: Array) -> sparse.csr_array:
     With row sums c_i, u minimises the convex Σ c_ij log(e^u_i + e^u_j) − Σ c_i u_i.
     Then F_ij ∝ (c_ij + c_ji) / (e^u_i + e^u_j).
     """
-    inside = counts if len(cells) == counts.shape[0] else counts[cells][:, cells]
-    both = (inside + 1j * inside.T).tocoo()  # one pattern that holds c_ij and c_ji
-    upper = both.row < both.col
-    u = _newton(
-        Graph(len(cells), both.row[upper], both.col[upper]), both.data.real[upper], both.data.imag[upper]
-    )
+    i, j, forward, backward = _both_ways(counts, cells)
+    upper = np.flatnonzero(i < j)
+    u = _newton(Graph(len(cells), i[upper], j[upper]), forward[upper], backward[upper])
     scale = np.exp(np.clip(u - u.min(), None, 600))
-    flux = (both.data.real + both.data.imag) / (scale[both.row] + scale[both.col])
-    starts = np.searchsorted(cells[both.row], np.arange(counts.shape[0] + 1))
-    return sparse.csr_array((flux / flux.sum(), cells[both.col], starts), shape=counts.shape)
+    flux = (forward + backward) / (scale[i] + scale[j])
+    return compressed(cells[i], cells[j], flux / flux.sum(), counts.shape[0])
+
+
+def _both_ways(counts: sparse.csr_array, cells: Array) -> tuple[Array, Array, Array, Array]:
+    """i, j, c_ij and c_ji wherever either is above 0, with i and j counted among `cells`."""
+    everything = len(cells) == counts.shape[0]
+    if counts.shape[0] <= SMALL:
+        square = counts.toarray() if everything else counts.toarray()[cells][:, cells]
+        i, j = np.divmod(np.flatnonzero((square + square.T) > 0), len(cells))
+        return i, j, square[i, j], square[j, i]
+    inside = counts if everything else counts[cells][:, cells]
+    i, j, both = entries(inside + 1j * inside.T)  # one pattern that holds the two
+    return i, j, both.real, both.imag
 
 
 def _newton(graph: Graph, forward: Array, backward: Array) -> Array:
     i, j, u = graph.i, graph.j, np.zeros(graph.n)
     for _ in range(_MOST_STEPS if len(i) else 0):
-        gap = u[i] - u[j]
-        p, q = expit(gap), expit(-gap)
+        odds = np.exp(np.clip(u[j] - u[i], -600, 600))
+        p = 1 / (1 + odds)
+        q = odds * p
         excess = backward * p - forward * q
         gradient = np.bincount(i, excess, graph.n) - np.bincount(j, excess, graph.n)
         # The Hessian is a graph Laplacian. Tying down its stiffest node fixes the constant in u.

@@ -5,23 +5,20 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from slowmodes.arrays import Array, Frozen
-from slowmodes.data.mapping import like, map_frames
-from slowmodes.data.sampling import nearest
+from slowmodes.data.mapping import by_run, gathered, map_frames, map_like
+from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import Note
-from slowmodes.kinetics.cells import kmeans
 from slowmodes.kinetics.chain import Chain, reciprocal
-from slowmodes.kinetics.deeptime_tools import pcca_memberships
 from slowmodes.kinetics.pathways import Pathways, transition_paths
+from slowmodes.kinetics.pcca import pcca
 
 if TYPE_CHECKING:
     from slowmodes.kinetics.model import KineticModel
 
 METASTABLE = np.exp(-1)  # a state outlasts the lag
 _LOST = 1e-3  # of a state's population
-_MOST_CELLS = 600  # PCCA+ solves a dense eigenproblem
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +82,8 @@ class States(Frozen):
     def metastability(self) -> Array:
         """For each state, the probability of still being in it one lag later, beyond that of chance."""
         chain, populations = self.model.chain, self.populations
-        staying = np.array([chain.flux[cells][:, cells].sum() for cells in self.sets]) / populations
+        member = (self.cell_states[:, None] == np.arange(len(self))).astype(float)
+        staying = (member * (chain.flux @ member)).sum(axis=0) / populations
         return (staying - populations) / np.maximum(1 - populations, 1e-300)
 
     @property
@@ -145,38 +143,40 @@ class States(Frozen):
 
     def assign(self, X: Any) -> Any:
         """The state of each frame, as one integer array for each run; −1 outside the connected set."""
-        return like(X, self.labels(X), flat=True)
+        data = self.model.chart.matching(X)
+        return by_run(X, data, gathered(data, self._of_frames, self.model.width)[:, 0])
 
-    def labels(self, X: Any) -> Any:
+    def labels(self, X: Any) -> Trajectories:
         """`assign`, as `Trajectories` of one column, which may stay on disk."""
-        table = np.append(self.cell_states, -1).astype(np.int16)[:, None]
-        return self._look_up(X, table, ["state"])
+        return map_frames(self.model.chart.matching(X), self._of_frames, ["state"], width=self.model.width)
 
     def memberships(self, X: Any) -> Any:
         """The fuzzy membership of each frame, (frames, states), as the kind of thing that X is."""
         table = np.vstack([self.cell_memberships, np.zeros(len(self))])
-        return like(X, self._look_up(X, table, [f"state{k}" for k in range(len(self))]))
+        names = [f"state{k}" for k in range(len(self))]
+        return map_like(X, self.model.chart.matching(X), partial(by_cell, self.model, table), names)
 
-    def _look_up(self, X: Any, table: Array, names: list[str]) -> Any:
-        return map_frames(self.model.chart.matching(X), partial(_by_cell, self.model, table), names)
+    def _of_frames(self, frames: Array) -> Array:
+        return by_cell(self.model, np.append(self.cell_states, -1).astype(np.int16)[:, None], frames)
 
 
 def find_states(model: "KineticModel", n: int) -> States:
     """PCCA+ into `n` states, or into as many as leave none empty."""
     chain = model.chain
-    lumps = _lumps(chain, n)
-    flux = (lumps.T @ chain.flux @ lumps).toarray()
-    memberships = np.ones((len(flux), 1))
-    for count in range(min(n, len(flux), int((chain.spectrum(n)[0] > 1e-6).sum()) + 1), 1, -1):
-        found = pcca_memberships(flux, count)
+    values, vectors = chain.spectrum(n - 1)
+    memberships = np.ones((len(chain.active), 1))
+    for count in range(int((values > 1e-6).sum()) + 1, 1, -1):
+        found = pcca(vectors[chain.active, : count - 1])
         if len(np.unique(found.argmax(axis=1))) == count:
             memberships = found
             break
-    populations = np.bincount(memberships.argmax(axis=1), flux.sum(axis=1))
-    states = States(model, lumps @ memberships[:, np.argsort(-populations, kind="stable")])
+    populations = np.bincount(memberships.argmax(axis=1), chain.populations[chain.active])
+    table = np.zeros((len(chain.populations), len(populations)))
+    table[chain.active] = memberships[:, np.argsort(-populations, kind="stable")]
+    states = States(model, table)
     if len(states) < n:
         message = f"{n} states were asked for, but the slow processes fill only {len(states)}."
-    elif n > 1 and min(states.metastability.min(), chain.spectrum(n - 1)[0][-1]) < METASTABLE:
+    elif n > 1 and min(states.metastability.min(), values[-1]) < METASTABLE:
         message = (
             f"Some of the {n} states are not metastable: they mix within about one lag, "
             "or overlap. Use fewer."
@@ -186,15 +186,6 @@ def find_states(model: "KineticModel", n: int) -> States:
     return States(model, states.cell_memberships, (Note("too_many_states", message),))
 
 
-def _lumps(chain: Chain, n: int) -> sparse.csr_array:
-    """(cells, lumps): each connected cell alone or, where there are many, with those of like kinetics."""
-    lumps = np.arange(len(chain.active))
-    if len(lumps) > _MOST_CELLS:
-        coordinates = chain.spectrum(n)[1][chain.active]
-        lumps = nearest(coordinates, kmeans(coordinates, _MOST_CELLS, np.random.default_rng(0), iterations=3))
-    shape = (len(chain.populations), lumps.max() + 1)
-    return sparse.csr_array((np.ones(len(lumps)), (chain.active, lumps)), shape=shape)
-
-
-def _by_cell(model: "KineticModel", table: Array, frames: Array) -> Array:
-    return table[model.locate(frames)]  # cell −1 is the table's last row
+def by_cell(model: "KineticModel", table: Array, frames: Array) -> Array:
+    """The row of `table` for the cell of each frame. Cell −1 is its last row."""
+    return table.take(model.locate(frames), axis=0)

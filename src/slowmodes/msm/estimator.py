@@ -21,6 +21,7 @@ from slowmodes.data.workers import single_threaded_blas
 from slowmodes.errors import InputError, Note, whole_number
 from slowmodes.kinetics.cells import kmeans
 from slowmodes.kinetics.counts import UnitCounts, count_in, dropped_note, largest_connected
+from slowmodes.kinetics.graph import entries
 from slowmodes.kinetics.reversible import reversible_flux
 from slowmodes.msm.density import KernelDensity
 from slowmodes.msm.model import MSMModel, checked_labels
@@ -116,7 +117,8 @@ class MSM(Estimator[MSMModel]):
 
 def _estimate(bins: MSMModel, counts: sparse.csr_array) -> MSMModel:
     cells = largest_connected(counts)
-    seen = counts.sum(axis=0) + counts.sum(axis=1)
+    (i, j, values), n = entries(counts), counts.shape[0]
+    seen = np.bincount(i, values, n) + np.bincount(j, values, n)
     outside = seen.copy()
     outside[cells] = 0
     return replace(

@@ -1,7 +1,7 @@
 """An MSM as a Markov transition model whose memberships are the indicators of bins (Appendix I)."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +9,15 @@ from scipy import sparse
 
 from slowmodes import limits
 from slowmodes.arrays import Array
+from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
+from slowmodes.data.mapping import gathered
+from slowmodes.data.passes import Pass
 from slowmodes.data.sampling import nearest
+from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError
 from slowmodes.kinetics.chain import Chain, reciprocal
+from slowmodes.kinetics.counts import cell_sizes
 from slowmodes.kinetics.model import KineticModel
 from slowmodes.msm.density import KernelDensity
 
@@ -66,8 +71,27 @@ class MSMModel(KineticModel):
     def locate(self, frames: Array) -> Array:
         if self.centers is not None:
             return nearest(self.chart(frames), self.centers)
-        labels = checked_labels(frames)
-        return np.where(labels < len(self.populations), labels, -1)
+        labels, n = checked_labels(frames), len(self.populations)
+        return labels if labels.max(initial=0) < n else np.where(labels < n, labels, -1)
+
+    def combine(self, coefficients: Array, frames: Array) -> Array:
+        table = np.zeros((len(coefficients) + 1, *coefficients.shape[1:]))  # cell −1 is the last row
+        table[self.chain.active] = coefficients[self.chain.active]
+        return table.take(self.locate(frames), axis=0)
+
+    def weight_factors(self, data: Trajectories) -> Array:
+        return self._shared_among(Pass(data).sum(partial(_sizes, self)))
+
+    def _weights(self, data: Trajectories) -> Array:
+        """The frames are assigned once, not once for each pass."""
+        cells = gathered(data, self.locate)
+        return np.append(self._shared_among(cell_sizes(cells, len(self.populations))), 0).take(cells)
+
+    def _shared_among(self, sizes: Array) -> Array:
+        """Each bin's population, over its number of frames."""
+        if not (total := self.populations @ (sizes > 0)) > 0:
+            raise InputError("No frame lies in the model's connected set.")
+        return self.populations * reciprocal(sizes * total)
 
     def gamma(self, frames: Array) -> Any:
         cells = self.locate(frames)
@@ -79,8 +103,8 @@ class MSMModel(KineticModel):
         """(I9): a kernel density estimate, rescaled within each bin. For labels, it is the population."""
         frames = self.chart.frames(x)
         if self.density is None:
-            return self.gamma(frames) @ self.populations
-        return self.density(frames) * (self.gamma(frames) @ self._rescaling)
+            return self.combine(self.populations, frames)
+        return self.density(frames) * self.combine(self._rescaling, frames)
 
     @cached_property
     def _rescaling(self) -> Array:
@@ -99,3 +123,7 @@ def checked_labels(frames: Array) -> Array:
         wrong = frames[(labels < -1) | (labels != frames[:, 0]), 0][0]
         raise InputError(f"Labels must be whole numbers from 0, or −1 for none, but one is {wrong}.")
     return labels
+
+
+def _sizes(model: MSMModel, block: Block) -> Array:
+    return cell_sizes(model.locate(block.frames), len(model.populations))

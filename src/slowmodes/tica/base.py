@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from slowmodes.arrays import Array
 from slowmodes.data.folds import Group
-from slowmodes.data.mapping import like, map_frames
+from slowmodes.data.mapping import map_like
 from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Lag
 from slowmodes.errors import InputError, Note, one_of, whole_number
@@ -96,7 +96,7 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         """
         model = self._fitted()
         with running_on(client):
-            return like(X, projected(model, model.chart.matching(X), self.output_scale))
+            return projected(model, X, self.output_scale if self.kinetic_map else None)
 
     def score(self, X: Any, y: None = None, *, method: str = "gmrq") -> float:
         """How slow the fitted coordinates are on X. Higher is better, at one lag and number of components.
@@ -160,16 +160,15 @@ def _short_runs(data: Trajectories, lag: int) -> list[Note]:
     return [Note("short_runs", message)] if short else []
 
 
-def projected(
-    model: SlowModel, data: Trajectories, scale: Array | float = 1.0, n: int | None = None
-) -> Trajectories:
-    """The first `n` slow coordinates of each frame, times `scale`."""
+def projected(model: SlowModel, X: Any, scale: Array | float | None = None, n: int | None = None) -> Any:
+    """The first `n` slow coordinates of each frame, times `scale`, as the kind of thing that X is."""
     names = [f"mode{k + 1}" for k in range(len(model.eigenvalues))][:n]
     project = partial(_scaled, model, scale, len(names))
-    return map_frames(data, project, names, width=model.width, label="Projecting").replace(notes=[])
+    return map_like(X, model.chart.matching(X), project, names, width=model.width, label="Projecting")
 
 
-def _scaled(model: SlowModel, scale: Array | float, n: int, frames: Array) -> Array:
+def _scaled(model: SlowModel, scale: Array | float | None, n: int, frames: Array) -> Array:
     values = model.project(frames)
-    values *= scale
-    return values[:, :n]
+    if scale is not None:
+        values *= scale
+    return np.ascontiguousarray(values[:, :n])

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from slowmodes.arrays import Array, Frozen, timescales
+from slowmodes.arrays import Array, Frozen, as_double, subtract_row, timescales
 from slowmodes.data.chart import Chart
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.units import Clock
 from slowmodes.tica.kernels import Kernel
-from slowmodes.tica.moments import shifted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -94,7 +93,9 @@ class TICAModel(SlowModel):
         return self.autocorrelations
 
     def project(self, frames: Array) -> Array:
-        return shifted(self.chart(frames), self.mean) @ self.components
+        # Subtracting the mean last loses no more digits than storing the frames did, and saves a sweep.
+        values = as_double(self.chart(frames)) @ self.components
+        return subtract_row(values, self.mean @ self.components, out=values)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from slowmodes.arrays import Additive, Array, inner, scratch
+from slowmodes.arrays import Additive, Array, inner, scratch, subtract_row
 from slowmodes.data.blocks import Block
 from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass, decode
@@ -99,14 +99,7 @@ def lagged_moments(
 
 def shifted(values: Array, shift: Array) -> Array:
     """`values − shift` in this thread's float64 buffer."""
-    result = scratch("shifted", *values.shape)
-    # NumPy is slow along short rows, so treat several rows as one.
-    fold = max(1, 512 // len(shift))
-    bulk = len(values) // fold * fold
-    wide = (-1, fold * len(shift))
-    np.subtract(values[:bulk].reshape(wide), np.tile(shift, fold), out=result[:bulk].reshape(wide))
-    np.subtract(values[bulk:], shift, out=result[bulk:])
-    return result
+    return subtract_row(values, shift, out=scratch("shifted", *values.shape))
 
 
 def gram(rows: Array, weights: Array) -> Array:

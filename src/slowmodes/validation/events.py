@@ -10,7 +10,7 @@ from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.kinetics.states import States
+from slowmodes.kinetics.states import States, by_cell
 from slowmodes.tica.base import model_of
 from slowmodes.tica.model import SlowModel
 
@@ -39,7 +39,9 @@ def round_trips(model: Any, X: Any) -> Array:
 def passages(states: States, X: Any) -> Array:
     """[from, to]: how often a run that had been in one state's core went on to the other's, by any route."""
     table = np.append(states.cell_cores, -1)[:, None]
-    [visits] = _visits(states.model.chart.matching(X), partial(_by_cell, states, table), states.model.width)
+    [visits] = _visits(
+        states.model.chart.matching(X), partial(by_cell, states.model, table), states.model.width
+    )
     return _passages(visits, len(states))
 
 
@@ -88,7 +90,3 @@ def _ends(model: SlowModel, low: Array, high: Array, frames: Array) -> Array:
     values = model.project(frames)
     # Exactly 0 is a frame outside an MSM's connected set.
     return np.where(values == 0, -1, np.where(values <= low, 0, np.where(values >= high, 1, -1)))
-
-
-def _by_cell(states: States, table: Array, frames: Array) -> Array:
-    return table[states.model.locate(frames)]
