@@ -7,7 +7,7 @@ from samples import codes, known_gmtm, off_equilibrium
 from sklearn.cluster import KMeans
 
 import slowmodes as sm
-from slowmodes.gmtm.fit import anchored, objective
+from slowmodes.gmtm.fit import anchored, objective, only_flux
 from slowmodes.gmtm.likelihood import Likelihood
 from slowmodes.gmtm.statistics import pair_pass
 
@@ -24,6 +24,21 @@ def test_gradients_match_finite_differences(seed, lag, blur, stiffness):
     function, theta = objective(likelihood, coordinates), coordinates.origin + rng.normal(0, 0.03, 21)
     differences = [(function(theta + h)[0] - function(theta - h)[0]) / 2e-6 for h in 1e-6 * np.eye(21)]
     np.testing.assert_allclose(function(theta)[1], differences, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("memory", [0, 10**8])
+def test_fixed_gaussians_give_the_same_likelihood_of_the_flux(memory):
+    rng = np.random.default_rng(0)
+    data = MODEL.simulate(30, 5, start=[2, 0]).weighted(list(rng.random((5, 30))))
+    with sm.options(memory=memory, block_frames=40):
+        likelihood = Likelihood(pair_pass(data, 3, MODEL.chart, 3), np.full(2, 0.01))
+        coordinates = anchored(MODEL.parameters, likelihood.statistics(MODEL.parameters), stiffness=0.1)
+        anchor = coordinates.origin + rng.normal(0, 0.03, 21)
+        theta = anchor + np.pad(rng.normal(0, 0.1, 6), (0, 15))
+        value, slopes = only_flux(likelihood, coordinates, anchor)(theta)
+        expected, gradient = objective(likelihood, coordinates)(theta)
+    assert value == pytest.approx(expected, rel=1e-12)
+    np.testing.assert_allclose(slopes, np.pad(gradient[:6], (0, 15)), atol=1e-12)
 
 
 @pytest.mark.parametrize("n_frames", [60_000, 400_000])  # the second is searched on a stand-in

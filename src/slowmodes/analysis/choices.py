@@ -8,6 +8,7 @@ import numpy as np
 from slowmodes.arrays import Array
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.chain import reciprocal
+from slowmodes.kinetics.model import KineticModel
 from slowmodes.kinetics.states import METASTABLE, find_states
 from slowmodes.msm.model import MSMModel
 from slowmodes.tica.diagnostics import noise_level
@@ -132,7 +133,7 @@ def n_gaussians(model: "GMTMModel") -> tuple[int, str]:
     return model.n_gaussians, reason if scores else "There are too few frames to compare numbers."
 
 
-def off_equilibrium(model: MSMModel, data: Trajectories) -> float:
+def off_equilibrium(model: KineticModel, data: Trajectories) -> float:
     """The share of the frames that would have to move for them to have the model's populations."""
     frames = np.where(model.populations > 0, model.populations * reciprocal(model.weight_factors(data)), 0)
     return float(np.abs(frames / frames.sum() - model.populations).sum() / 2)

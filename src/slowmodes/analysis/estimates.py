@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from slowmodes.analysis.assigned import Assigned
 from slowmodes.arrays import Array, Frozen
-from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.ensemble import interval
 from slowmodes.kinetics.states import States
 from slowmodes.validation.bootstrap import Bootstrap
@@ -39,11 +39,12 @@ class Estimates(Frozen):
 
     @classmethod
     def of(
-        cls, states: States, data: Trajectories, n: int, replicates: Bootstrap | None, rising: Array
+        cls, states: States, frames: Assigned, n: int, replicates: Bootstrap | None, rising: Array
     ) -> Self:
         """Of the `n` slowest processes. A timescale that is `rising` with the lag has no upper bound."""
         model, k = states.model, len(states)
-        times, trips, seen = model.timescales[:n].copy(), round_trips(model, data)[:n], passages(states, data)
+        times, trips = model.timescales[:n].copy(), round_trips(*frames.quickest)[:n]
+        seen = passages(frames.on_cells(states), frames.cells)
         ends, shares, waits = (np.full((*shape, 2), np.nan) for shape in ((n,), (k,), (k, k)))
         lost = np.zeros(k)
         if replicates is not None:

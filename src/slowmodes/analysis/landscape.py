@@ -11,7 +11,6 @@ from slowmodes.data.mapping import beside
 from slowmodes.data.passes import Pass
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.model import KineticModel
-from slowmodes.kinetics.states import States
 
 _PROCESSES = 4
 
@@ -34,9 +33,16 @@ class Landscape:
 
 
 def landscape(
-    model: KineticModel, data: Trajectories, axes: Trajectories, states: States | None = None
+    model: KineticModel,
+    data: Trajectories,
+    axes: Trajectories,
+    labels: Trajectories | None = None,
+    n_states: int = 0,
 ) -> Landscape:
-    """`data` is what the model takes. `axes` has a value for each of its frames, in its first two columns."""
+    """`data` is what the model takes. `axes` has a value for each of its frames, in its first two columns.
+
+    `labels` has the state of each.
+    """
     axes = axes.select(axes.names[:2]) if axes.n_columns > 2 else axes
     extremes: Array = np.array(Pass(axes).sum(_extremes))
     spans = np.column_stack([extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)]).astype(float)
@@ -44,8 +50,9 @@ def landscape(
     size = int(np.clip(data.n_frames ** (1 / 3) * 1.5, 15, 70))
     ranges = (axes.periodic.get(name, span) for name, span in zip(axes.names, spans, strict=True))
     edges = [np.linspace(low, high, size + 1) for low, high in ranges]
-    statistic = partial(_histograms, model, model.weight_factors(data), states, edges)
-    sums = Pass(beside(data, axes), width=model.width).sum(statistic).T.reshape(*[size] * len(edges), -1)
+    statistic = partial(_histograms, model, model.weight_factors(data), n_states, edges)
+    columns = beside(data, axes) if labels is None else beside(beside(data, axes), labels)
+    sums = Pass(columns, width=model.width).sum(statistic).T.reshape(*[size] * len(edges), -1)
     n = min(_PROCESSES, len(model.eigenvalues))
     weights = np.where(sums[..., :1] > 0, sums[..., :1], np.nan)
     energy = np.log(np.nanmax(weights) / weights[..., 0])
@@ -56,19 +63,17 @@ def _extremes(block: Block) -> list[tuple[Array, Array]]:
     return [(block.frames.min(axis=0), block.frames.max(axis=0))]
 
 
-def _histograms(
-    model: KineticModel, u: Array, states: States | None, edges: list[Array], block: Block
-) -> Array:
-    frames, places = np.hsplit(block.frames, [-len(edges)])
+def _histograms(model: KineticModel, u: Array, n_states: int, edges: list[Array], block: Block) -> Array:
+    frames, places, labels = np.hsplit(block.frames, np.cumsum([len(model.chart.names), len(edges)]))
     gamma, size = model.gamma(frames), len(edges[0]) - 1
     # Only a periodic column has values beyond its edges.
     steps = [
         np.floor((x - e[0]) / (e[1] - e[0])).astype(int) % size for x, e in zip(places.T, edges, strict=True)
     ]
     bins, weights = np.ravel_multi_index(steps, [size] * len(edges)), gamma @ u
-    values = [1, *(gamma @ model.spectrum[1][:, :_PROCESSES]).T]
-    if states is not None:
-        values += list(
-            np.append(states.cell_states, -1)[model.locate(frames)] == np.arange(len(states))[:, None]
-        )
+    values = [
+        1,
+        *(gamma @ model.spectrum[1][:, :_PROCESSES]).T,
+        *(labels[:, 0] == k for k in range(n_states)),
+    ]
     return np.array([np.bincount(bins, weights * value, size ** len(edges)) for value in values])

@@ -1,5 +1,6 @@
 """The main job: features → tICA → kernel tICA, GMTM and MSM → states and rates → checks."""
 
+import copy
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ import numpy as np
 
 from slowmodes import limits
 from slowmodes.analysis import choices, verdicts
+from slowmodes.analysis.assigned import Assigned
 from slowmodes.analysis.choices import Choice
 from slowmodes.analysis.estimates import Estimates
 from slowmodes.analysis.result import Analysis
@@ -23,8 +25,8 @@ from slowmodes.msm.estimator import MSM
 from slowmodes.settings import running_on
 from slowmodes.tica.diagnostics import NO_SLOW_PROCESS, noise_level
 from slowmodes.tica.linear import TICA
-from slowmodes.validation.bootstrap import TooLittleData, bootstrap
-from slowmodes.validation.chapman_kolmogorov import chapman_kolmogorov
+from slowmodes.validation.bootstrap import Bootstrap, TooLittleData, bootstrap
+from slowmodes.validation.chapman_kolmogorov import on_cell_labels
 from slowmodes.validation.events import round_trips
 from slowmodes.validation.lag_scan import LagScan
 
@@ -102,9 +104,9 @@ class _Job:
     def run(self) -> Analysis:
         tics = self._reduce()
         with single_threaded_blas():  # from here on the matrices are small
-            scan, index = self._count(tics)
+            scan, index, binned = self._count(tics)
             msm, rising = self.fitted["msm"].model_, choices.still_rising(scan, index)
-            trips = round_trips(msm, tics)
+            trips = round_trips(*binned.quickest)
             n_states = self._choose("states", lambda: self._n_states(trips))
             noise = max(noise_level(len(msm.populations), tics.n_pairs(msm.lag)), np.exp(-2))
             n = min(int((msm.eigenvalues > noise).sum()), max(n_states - 1, 4))
@@ -114,11 +116,10 @@ class _Job:
             headline = self.fitted[name]
             n = min(n, int((headline.eigenvalues_ > 0).sum()))
             states = find_states(headline.model_, n_states)
-            replicates = None
-            with suppress(TooLittleData):
-                replicates = bootstrap(headline, tics, self.settings["replicates"], seed=self.seed)
-            found = Estimates.of(states, tics, n, replicates, rising)
-            test = chapman_kolmogorov(headline, tics, states) if len(states) > 1 else None
+            frames = binned if name == "msm" else Assigned(states.model, tics, states.model.cell_labels(tics))
+            replicates = self._replicates(headline, frames)
+            found = Estimates.of(states, frames, n, replicates, rising)
+            test = on_cell_labels(states, frames.cells) if len(states) > 1 else None
             compared = self._compared(tics, found)
 
         notes = [
@@ -130,7 +131,7 @@ class _Job:
         notes += verdicts.on_memory(headline.model_, rising[:n], test)
         return Analysis(
             data=self.data,
-            tics=tics,
+            assigned=frames,
             estimators=self.fitted,
             model=name,
             states=states,
@@ -167,26 +168,28 @@ class _Job:
         self.notes += tica.notes_
         return tica.transform(data)
 
-    def _count(self, tics: Trajectories) -> tuple[LagScan, int]:
-        """The lag scan, the place in it of the model's lag, and the MSM there."""
+    def _count(self, tics: Trajectories) -> tuple[LagScan, int, Assigned]:
+        """The lag scan, the place in it of the model's lag, and the MSM there with the frames in its bins."""
         lag = self.lag or 1
         size = self._choose("microstates", lambda: choices.n_microstates(tics, lag))
-        binned = MSM(lag, size, scale=False, random_state=self.seed).fit(tics)
-        scan = scan_lags(binned.model_.cell_labels(tics), lag, self.seed)
+        bins = MSM(lag, size, scale=False, random_state=self.seed)
+        blank, cells = bins.discretise(tics, lag)
+        scan = scan_lags(cells, lag, self.seed)
         longest = float(np.median(tics.lengths)) / 4
         index = scan.lags.tolist().index(
             self._choose("lag", lambda: choices.model_lag(scan, longest), self.lag)
         )
-        msm = self.fitted["msm"] = on_coordinates(scan.estimators[index], binned)
+        msm = self.fitted["msm"] = on_coordinates(scan.estimators[index], bins, blank)
+        binned = Assigned(msm.model_, tics, cells)
         self.notes += msm.notes_
-        if choices.off_equilibrium(msm.model_, tics) > _OFF_EQUILIBRIUM:
-            self.weights = msm.model_.weights(tics)
+        if choices.off_equilibrium(*binned.quickest) > _OFF_EQUILIBRIUM:
+            self.weights = binned.of_cells.weights(cells)
             message = (
                 "The runs are not at equilibrium. The GMTM and the MSM do not assume that they are; the "
                 "timescales of both tICAs, and every histogram, are weighted by the MSM."
             )
             self.notes.append(Note("reweighted", message))
-        return scan, index
+        return scan, index, binned
 
     def _n_states(self, trips: Array) -> tuple[int, str]:
         if any(note.code in ("random_walk", "too_few_frames") for note in self.notes):
@@ -213,6 +216,13 @@ class _Job:
                 )
         if "gmtm" in self.fitted:
             self._choose("gaussians", lambda: choices.n_gaussians(self.fitted["gmtm"].model_))
+
+    def _replicates(self, headline: Any, frames: Assigned) -> Bootstrap | None:
+        estimator = copy.copy(headline)
+        estimator.model_, data = frames.quickest
+        with suppress(TooLittleData):
+            return bootstrap(estimator, data, self.settings["replicates"], seed=self.seed)
+        return None
 
     def _compared(self, tics: Trajectories, found: Estimates) -> dict[str, Array]:
         """Each method's timescales, without those that rest on no events."""

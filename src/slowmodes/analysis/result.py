@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from slowmodes.analysis import tables
+from slowmodes.analysis.assigned import Assigned
 from slowmodes.analysis.choices import Choice
 from slowmodes.analysis.contrast import Contrast, contrast
 from slowmodes.analysis.estimates import Estimates
@@ -17,8 +18,9 @@ from slowmodes.arrays import Array
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import Note
 from slowmodes.kinetics.model import KineticModel
-from slowmodes.kinetics.representatives import Frames, frames_along, state_frames
+from slowmodes.kinetics.representatives import Frames, frames_along, spread_along, state_frames
 from slowmodes.kinetics.states import States
+from slowmodes.tica.base import projected
 from slowmodes.validation.chapman_kolmogorov import ChapmanKolmogorov
 from slowmodes.validation.lag_scan import LagScan
 
@@ -27,7 +29,8 @@ from slowmodes.validation.lag_scan import LagScan
 class Analysis:
     """Times are in `time_unit`. NaN stands for a number that the data cannot support.
 
-    data, tics: what was analysed, and its kinetic map, to which all but tICA were fitted.
+    data: what was analysed.
+    assigned: its frames in the cells of the headline model.
     estimators: those of "tica", "msm", "kernel_tica" and "gmtm" that were fitted.
     model: the name of the one that gives the headline answer, and so the `states` and the `estimates`.
     compared: the timescales of each.
@@ -36,7 +39,7 @@ class Analysis:
     """
 
     data: Trajectories
-    tics: Trajectories
+    assigned: Assigned
     estimators: dict[str, Any]
     model: str
     states: States
@@ -47,6 +50,11 @@ class Analysis:
     choices: tuple[Choice, ...]
     notes: tuple[Note, ...]
     settings: dict[str, Any]
+
+    @property
+    def tics(self) -> Trajectories:
+        """The kinetic map of the data, to which all but tICA were fitted."""
+        return self.assigned.tics
 
     @property
     def headline(self) -> KineticModel:
@@ -83,12 +91,12 @@ class Analysis:
     @cached_property
     def labels(self) -> Trajectories:
         """The state of each frame, in one column; −1 outside the connected set."""
-        return self.states.labels(self.tics)
+        return self._states_on_cells.labels(self.assigned.cells)
 
     @cached_property
     def slow_coordinates(self) -> Trajectories:
         """The headline model's, at unit variance: one for each timescale, and at least one."""
-        return self.state_map.coordinates(self.tics)
+        return projected(*self.assigned.quickest, n=self.state_map.n_processes)
 
     @cached_property
     def landscape(self) -> Landscape:
@@ -99,7 +107,7 @@ class Analysis:
             if few
             else self.tics.replace(names=[f"tIC {k + 1} (kinetic map)" for k in range(self.tics.n_columns)])
         )
-        return landscape(self.headline, self.tics, axes, self.states)
+        return landscape(*self.assigned.quickest, axes, self.labels, len(self.states))
 
     @cached_property
     def contrast(self) -> Contrast:
@@ -116,15 +124,21 @@ class Analysis:
 
     def state_frames(self, n: int = 10) -> list[Frames]:
         """For each state, `n` (run, frame) pairs from its core. `data.origin` gives each one's file."""
-        return state_frames(self.states, self.tics, n, self.settings["seed"])
+        return state_frames(self._states_on_cells, self.assigned.cells, n, self.settings["seed"])
 
     def frames_along(self, process: int = 0, n: int = 10) -> Frames:
         """(run, frame) pairs from one end of a slow coordinate to the other. Process 0 is the slowest."""
-        return frames_along(self.headline, self.tics, process, n)
+        if process < self.slow_coordinates.n_columns:
+            return spread_along(self.slow_coordinates, process, n)
+        return frames_along(*self.assigned.quickest, process, n)
 
     def restart_frames(self, n: int) -> Frames:
         """`n` (run, frame) pairs from the least-sampled states, to start new runs from."""
-        return restart_frames(self.states, self.tics, n, self.settings["seed"])
+        return restart_frames(self._states_on_cells, self.assigned.cells, n, self.settings["seed"])
+
+    @cached_property
+    def _states_on_cells(self) -> States:
+        return self.assigned.on_cells(self.states)
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds."""

@@ -8,6 +8,7 @@ import numpy as np
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError
 from slowmodes.msm.estimator import MSM
+from slowmodes.msm.model import MSMModel
 from slowmodes.validation.lag_scan import LagScan
 
 _PROCESSES = 8
@@ -28,9 +29,9 @@ def scan_lags(labels: Trajectories, anchor: int, seed: int) -> LagScan:
     return LagScan.of(fitted, _PROCESSES).resampled(labels, _REPLICATES, seed)
 
 
-def on_coordinates(counted: MSM, binned: MSM) -> MSM:
-    """An MSM of labels, as one of the coordinates whose bins gave the labels."""
-    result, own, bins = MSM(**{**binned.get_params(), "lag": counted.lag}), counted.model_, binned.model_
+def on_coordinates(counted: MSM, settings: MSM, bins: MSMModel) -> MSM:
+    """An MSM of labels, as one of the coordinates whose `bins` gave the labels."""
+    result, own = MSM(**{**settings.get_params(), "lag": counted.lag}), counted.model_
     flux = own.flux.copy()
     flux.resize(bins.flux.shape)
     result.model_ = replace(

@@ -1,5 +1,7 @@
 """The `slowmodes` command. Commands import the numerical libraries only when they run."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -41,6 +43,8 @@ for command in (analyze, inspect, features, apply, demo):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a quarter of the time of the imports goes to collections that find nothing
+    atexit.register(gc.freeze)  # and as much again at exit
     warnings.simplefilter("ignore", SlowmodesWarning)  # each command prints its notes itself
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # a queue's time limit cleans up as Ctrl-C does
     if isinstance(sys.stdout, io.TextIOWrapper):

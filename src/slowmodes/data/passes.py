@@ -1,15 +1,16 @@
 """The one pass: apply a function to every block of the data, in parallel, and sum in a fixed order."""
 
+import copy
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import accumulate, groupby, pairwise
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from slowmodes import settings
 from slowmodes.arrays import Array
 from slowmodes.data import folds, workers
-from slowmodes.data.blocks import Block, Plan, plan_blocks, read_pieces
+from slowmodes.data.blocks import Plan, plan_blocks, read_pieces
 from slowmodes.data.trajectories import Trajectories
 
 T = TypeVar("T")
@@ -27,8 +28,6 @@ class Pass:
         lags: the lags, in frames, whose pairs the statistic takes from each block.
         width: the numbers that the statistic holds for each frame, which sets the size of a block.
         groups: stretches to sum apart, such as folds. The default is one group of everything.
-        prepare: applied to each block as it is loaded; the statistic gets what it returns.
-        keep: hold the prepared blocks for later calls, on Dask's workers or, if they fit, in memory.
         rows: frames in a block, for a statistic whose result depends on it.
     """
 
@@ -39,8 +38,6 @@ class Pass:
         *,
         width: int = 0,
         groups: Sequence[folds.Group] | None = None,
-        prepare: Callable[[Block], Any] | None = None,
-        keep: bool = False,
         rows: int | None = None,
     ) -> None:
         decode(data)
@@ -58,11 +55,23 @@ class Pass:
             count = min(len(plans), max(-(-n_tasks // len(groups)), len(plans) // 32))
             for a, b in pairwise(len(plans) * i // count for i in range(count + 1)):
                 self._owners.append(index)
-                self._tasks.append(_Blocks(plans[a:b], prepare))
-        if keep and now.client is not None:
-            self._tasks = now.client.map(_Blocks.hold, self._tasks, pure=False)
-        elif keep and 8 * width * sum(lengths) <= now.memory:
-            self._tasks = list(workers.run_all(_Blocks.hold, self._tasks))
+                self._tasks.append(_Mapped(Plan.load, plans[a:b]))
+        self._n_frames = offsets[-1]
+
+    def then(self, prepare: Callable[[Any], Any], width: int | None = None) -> Self:
+        """A pass whose statistics get `prepare(block)`.
+
+        Given the numbers that this holds for each frame, it is kept for later calls: on Dask's workers or,
+        if it fits, in memory.
+        """
+        now, later = settings.current(), copy.copy(self)
+        if width is not None and now.client is not None:
+            later._tasks = now.client.map(partial(_held, prepare), self._tasks, pure=False)
+        elif width is not None and 8 * width * self._n_frames <= now.memory:
+            later._tasks = list(self.map_tasks(partial(_held, prepare)))
+        else:
+            later._tasks = [_Mapped(prepare, task) for task in self._tasks]
+        return later
 
     def sums(self, statistic: Callable[[Any], T], label: str | None = None) -> list[T]:
         """The sum of `statistic(block)` within each group."""
@@ -98,18 +107,18 @@ def total(parts: Any) -> Any:
     return reduce(operator.add, parts)
 
 
-class _Blocks:
-    """One task's blocks, loaded as they are needed."""
+class _Mapped:
+    """One task's blocks, made as they are needed. Unlike `map`, it can be run again and sent."""
 
-    def __init__(self, plans: list[Plan], prepare: Callable[[Block], Any] | None) -> None:
-        self.plans, self.prepare = plans, prepare
+    def __init__(self, function: Callable[[Any], Any], items: Iterable[Any]) -> None:
+        self.function, self.items = function, items
 
     def __iter__(self) -> Iterator[Any]:
-        blocks = (plan.load() for plan in self.plans)
-        return blocks if self.prepare is None else map(self.prepare, blocks)
+        return map(self.function, self.items)
 
-    def hold(self) -> tuple[Any, ...]:
-        return tuple(self)
+
+def _held(prepare: Callable[[Any], Any], blocks: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(map(prepare, blocks))
 
 
 def _sum_of(statistic: Callable[[Any], T], blocks: Any) -> T:

@@ -10,6 +10,7 @@ from scipy.optimize import OptimizeResult, minimize
 
 from slowmodes.arrays import Array
 from slowmodes.gmtm.coordinates import Coordinates
+from slowmodes.gmtm.fixed import FixedGaussians
 from slowmodes.gmtm.flux import Parameters
 from slowmodes.gmtm.likelihood import Gradient, Likelihood
 from slowmodes.gmtm.statistics import Statistics
@@ -58,24 +59,24 @@ def maximise(
             largest = float(np.abs(slopes[: coordinates.n_flux if restraint else None]).max())
             value = sums.log_likelihood / sums.weight
             return at, Convergence(settled, len(history), value, largest, np.array(history))
-        function = objective(likelihood, coordinates)
         # The first free round moves the Gaussians far from the anchor, so it is kept short.
         length = min(100 if history or restraint else 30, max_iter - len(history))
-        theta, values, settled = climb(function, coordinates.origin, tol, length)
+        theta, values, settled = climb(objective(likelihood, coordinates), coordinates.origin, tol, length)
         history += values
         if settled:
             # Rare transitions weigh too little for `tol` to see them, so settle the flux on its own.
-            theta, values, _ = climb(only_flux(function, coordinates.n_flux), theta, tol / 50, _FLUX_STEPS)
+            theta, values, _ = climb(only_flux(likelihood, coordinates, theta), theta, tol / 50, _FLUX_STEPS)
             history += values
         at = coordinates.parameters(theta)
 
 
-def only_flux(function: Objective, n_flux: int) -> Objective:
-    """With the Gaussians held where they are."""
+def only_flux(likelihood: Likelihood, coordinates: Coordinates, anchor: Array) -> Objective:
+    """The objective with the Gaussians held as they are at `anchor`."""
+    function = objective(FixedGaussians(likelihood, coordinates.parameters(anchor)), coordinates)
 
     def restricted(theta: Array) -> tuple[float, Array]:
         value, gradient = function(theta)
-        return value, gradient * (np.arange(len(theta)) < n_flux)
+        return value, gradient * (np.arange(len(theta)) < coordinates.n_flux)
 
     return restricted
 

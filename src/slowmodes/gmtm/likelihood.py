@@ -21,7 +21,7 @@ class Gradient(NamedTuple):
     covariances: Array
 
 
-@dataclass(frozen=True)
+@dataclass
 class Likelihood:
     """The likelihood of some pairs.
 

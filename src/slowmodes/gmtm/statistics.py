@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -55,11 +56,17 @@ class Statistics(Additive):
 class HeldPairs:
     """A few blocks in this process's memory, summed as a `Pass` would sum them."""
 
-    blocks: list[Pairs]
+    blocks: list[Any]
 
-    def sum(self, statistic: Callable[[Pairs], Statistics]) -> Statistics:
+    def sum(self, statistic: Callable[[Any], Statistics]) -> Statistics:
+        return total(self._each(statistic))
+
+    def then(self, prepare: Callable[[Any], Any], width: int) -> "HeldPairs":
+        return HeldPairs(self._each(prepare))
+
+    def _each(self, function: Callable[[Any], Any]) -> list[Any]:
         with settings.options(client=None):
-            return total(run_all(statistic, self.blocks))
+            return list(run_all(function, self.blocks))
 
 
 def pair_pass(
@@ -67,7 +74,8 @@ def pair_pass(
 ) -> Pass:
     """A pass over `Pairs`, sized for about m Gaussians."""
     width = m + (chart.width + 1) * (chart.width + 2) // 2 + 3
-    return Pass(data, [lag], width=width, groups=groups, prepare=partial(_pairs, lag, chart), keep=keep)
+    blocks = Pass(data, [lag], width=width, groups=groups)
+    return blocks.then(partial(_pairs, lag, chart), width - m if keep else None)
 
 
 def statistics(coefficients: Array, coupling: Array, pairs: Pairs) -> Statistics:

@@ -25,6 +25,7 @@ class Chain:
         self.lag_time = lag_time
         self.populations: Array = self.flux @ np.ones(flux.shape[0])
         self.active = np.flatnonzero(self.populations > 0)
+        self._spectra: dict[int, tuple[Array, Array]] = {}
 
     @property
     def entries(self) -> tuple[Array, Array, Array]:
@@ -35,21 +36,40 @@ class Chain:
         matrix.data *= reciprocal(self.populations)[self.entries[0]]
         return matrix
 
+    def eigenvalues(self, n: int) -> Array:
+        """Those of `spectrum`. On a small chain they cost less than half as much without their vectors."""
+        if len(self.active) > _DENSE:
+            return self.spectrum(n)[0]
+        return 1 - np.clip(np.linalg.eigvalsh(self._dense())[:-1][:n], 0, 2)
+
     def spectrum(self, n: int) -> tuple[Array, Array]:
         """The `n` largest eigenvalues below the stationary one, and right eigenvectors of unit variance."""
-        size, root = len(self.active), np.sqrt(self.populations[self.active])
-        n = min(n, size - 1)
-        vectors = np.zeros((len(self.populations), n))
+        n = min(n, len(self.active) - 1)
+        if n not in self._spectra:
+            self._spectra[n] = self._solve(n)
+        return self._spectra[n]
+
+    def _laplacian(self) -> tuple[Array, Array, Array]:
+        """√π, and I − Π^(−1/2) F Π^(−1/2) as a diagonal and edge weights, so that 1 − λ keeps its digits."""
+        (graph, flux), root = self._edges, np.sqrt(self.populations[self.active])
+        return root, self._leaving / root**2, flux / (root[graph.i] * root[graph.j])
+
+    def _dense(self) -> Array:
+        """The lower triangle of the Laplacian, with the stationary process moved from 0 to 3."""
+        graph, (root, diagonal, weights) = self._edges[0], self._laplacian()
+        matrix = np.outer(3 * root, root)
+        matrix[graph.j, graph.i] -= weights
+        matrix.flat[:: len(root) + 1] += diagonal
+        return matrix
+
+    def _solve(self, n: int) -> tuple[Array, Array]:
+        size, vectors = len(self.active), np.zeros((len(self.populations), n))
         if n == 0:
             return np.empty(0), vectors
-        graph, flux = self._edges
-        # I − Π^(−1/2) F Π^(−1/2), from the edges alone, so that 1 − λ keeps its digits.
-        diagonal, weights = graph.degrees(flux) / root**2, flux / (root[graph.i] * root[graph.j])
+        graph, (root, diagonal, weights) = self._edges[0], self._laplacian()
         start = np.cos(np.arange(size))  # fixed, so that results repeat
         if size <= _DENSE or 5 * n > size:
-            matrix = np.diag(diagonal)
-            matrix[graph.j, graph.i] = -weights
-            rates, found = linalg.eigh(matrix + 3 * np.outer(root, root), subset_by_index=[0, n - 1])
+            rates, found = linalg.eigh(self._dense(), subset_by_index=[0, n - 1])
         elif graph.banded:
             solve = graph.solver(diagonal + 1e-9, weights)
 
@@ -117,16 +137,18 @@ class Chain:
     def _dirichlet(self, boundary: Array, load: Array) -> Array:
         """Solve (Π − F) x = load away from the boundary, with x = 0 on it."""
         (graph, flux), free = self._edges, ~boundary[self.active]
-        solve = graph.solver(np.where(free, self._leaving, 1.0), flux * (free[graph.i] & free[graph.j]))
+        # The least leak keeps the system definite where a part cannot reach the boundary at all.
+        diagonal = np.where(free, self._leaving * (1 + 1e-15) + 1e-300, 1.0)
+        solve = graph.solver(diagonal, flux * (free[graph.i] & free[graph.j]))
         x = np.full(len(self.populations), np.nan)
         x[self.active] = solve(load[self.active] * free)
         return x
 
     @cached_property
     def _leaving(self) -> Array:
-        """The flux out of each cell. The least leak keeps a system definite where a part has no way out."""
+        """The flux out of each connected cell."""
         graph, flux = self._edges
-        return graph.degrees(flux) * (1 + 1e-15) + 1e-300
+        return graph.degrees(flux)
 
 
 def reciprocal(values: Array) -> Array:

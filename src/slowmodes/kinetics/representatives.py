@@ -12,6 +12,7 @@ from slowmodes.data.passes import Pass
 from slowmodes.data.sampling import uniforms
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.states import States
+from slowmodes.tica.base import projected
 from slowmodes.tica.model import SlowModel
 
 Frames = list[tuple[int, int]]
@@ -27,13 +28,15 @@ def state_frames(states: States, X: Any, n: int = 10, seed: Seed = 0) -> list[Fr
 
 def frames_along(model: SlowModel, X: Any, process: int = 0, n: int = 10) -> Frames:
     """`n` frames evenly spaced from one end of a slow coordinate to the other. Process 0 is the slowest."""
-    data = model.chart.matching(X)
-    ends = [frame for [frame] in best_frames(data, partial(_extremes, model, process), 1)]
-    low, high = (model.project(data.runs[run].read(frame, frame + 1))[0, process] for run, frame in ends)
-    return [
-        frame
-        for [frame] in best_frames(data, partial(_distances, model, process, np.linspace(low, high, n)), 1)
-    ]
+    coordinates = projected(model, model.chart.matching(X), n=process + 1)
+    return spread_along(coordinates, process, n)
+
+
+def spread_along(data: Trajectories, column: int, n: int) -> Frames:
+    """`n` frames evenly spaced from the least value of a column to its greatest."""
+    ends = [frame for [frame] in best_frames(data, partial(_extremes, column), 1)]
+    low, high = (data.runs[run].read(frame, frame + 1)[0, column] for run, frame in ends)
+    return [frame for [frame] in best_frames(data, partial(_distances, column, np.linspace(low, high, n)), 1)]
 
 
 def best_frames(data: Trajectories, cost: Callable[[Block], Array], n: int) -> list[Frames]:
@@ -63,9 +66,9 @@ def _drawn(states: States, table: Array, key: int, block: Block) -> Array:
     return table[states.model.locate(block.frames)] + uniforms(block.frame_numbers(), key)[:, None]
 
 
-def _extremes(model: SlowModel, process: int, block: Block) -> Array:
-    return model.project(block.frames)[:, [process]] * [1, -1]
+def _extremes(column: int, block: Block) -> Array:
+    return np.outer([1, -1], block.frames[:, column]).T
 
 
-def _distances(model: SlowModel, process: int, targets: Array, block: Block) -> Array:
-    return np.abs(model.project(block.frames)[:, [process]] - targets)
+def _distances(column: int, targets: Array, block: Block) -> Array:
+    return np.abs(block.frames[:, column] - targets[:, None]).T

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +24,7 @@ from slowmodes.kinetics.graph import entries
 from slowmodes.kinetics.reversible import reversible_flux
 from slowmodes.msm.density import KernelDensity
 from slowmodes.msm.model import MSMModel, checked_labels
-from slowmodes.tica.base import Estimator
+from slowmodes.tica.base import Estimator, with_pairs
 from slowmodes.tica.diagnostics import doubts
 from slowmodes.tica.scaling import scaled_chart
 
@@ -74,38 +73,40 @@ class MSM(Estimator[MSMModel]):
         return as_trajectories(X, periodic=False if self.n_microstates is None else None)
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[MSMModel]:
-        bins, blocks = self._bins(data, lags)
-        n = len(bins.populations)
-        with single_threaded_blas():  # its threads only get in the way of the small matrices
-            models = [_estimate(replace(bins, lag=lag), count_in(blocks, lag, n)[0]) for lag in lags]
-            _ = [model.spectrum for model in models]
-        return models
-
-    def _bins(self, data: Trajectories, lags: Sequence[int]) -> tuple[MSMModel, Pass]:
-        """A model with bins but no flux yet, and a pass over the bin of each frame."""
-        blank = partial(MSMModel, clock=data.clock, n_processes=self.n_components or 10)
         if self.n_microstates is None:
-            blocks = Pass(data, lags, keep=True)
-            n = max(blocks.sum(_largest_label)) + 1
-            limits.MICROSTATES.check(n)
+            blocks = Pass(data, lags).then(_checked, 1)
+            limits.MICROSTATES.check(n := max(blocks.sum(_largest_label)) + 1)
             if n == 0:
                 raise InputError("No frame has a label.")
-            return blank(chart=Chart.plain(1), flux=sparse.csr_array((n, n))), blocks
+            bins = self._blank(data, Chart.plain(1), n)
+        else:
+            bins, cells = self.discretise(data, min(lags))
+            blocks, n = Pass(cells, lags), len(bins.populations)
+        with single_threaded_blas():  # its threads only get in the way of the small matrices
+            models = [_estimate(replace(bins, lag=lag), count_in(blocks, lag, n)[0]) for lag in lags]
+            _ = [model.eigenvalues for model in models]
+        return models
+
+    def discretise(self, data: Trajectories, lag: int) -> tuple[MSMModel, Trajectories]:
+        """A model with bins but no flux yet, and the bin of each frame."""
         n = whole_number("n_microstates", self.n_microstates, least=2)
         limits.MICROSTATES.check(n)
         limits.FEATURES.check(data.n_columns)
         rng = np.random.default_rng(self.random_state)
-        chart = scaled_chart(data, min(lags)) if self.scale else Chart.of(data)
-        frames = sample_frames(data, max(20_000, 20 * n), chart)
+        usable = with_pairs(data, lag)
+        chart = scaled_chart(usable, lag) if self.scale else Chart.of(data)
+        frames = sample_frames(usable, max(20_000, 20 * n), chart)
         points = np.asarray(chart(frames), dtype=float)
         centers = kmeans(points, min(n, max(2, len(points) // 4)), rng)
         if len(centers) == 1:
             raise InputError("Every column is constant, so there is no process to find.")
         density = KernelDensity.of(frames, nearest(points, centers), chart, rng)
-        bins = blank(
-            chart=chart, flux=sparse.csr_array((len(centers),) * 2), centers=centers, density=density
-        )
-        return bins, Pass(bins.cell_labels(data), lags)
+        bins = replace(self._blank(data, chart, len(centers)), centers=centers, density=density)
+        return bins, bins.cell_labels(data)
+
+    def _blank(self, data: Trajectories, chart: Chart, n: int) -> MSMModel:
+        flux = sparse.csr_array((n, n))
+        return MSMModel(chart=chart, clock=data.clock, flux=flux, n_processes=self.n_components or 10)
 
     def _notes(self, data: Trajectories, model: MSMModel) -> list[Note]:
         listed = ", ".join(map(str, model.dropped[:8])) + (", ..." if len(model.dropped) > 8 else "")
@@ -129,5 +130,10 @@ def _estimate(bins: MSMModel, counts: sparse.csr_array) -> MSMModel:
     )
 
 
+def _checked(block: Block) -> Block:
+    checked_labels(block.frames)
+    return block
+
+
 def _largest_label(block: Block) -> list[int]:
-    return [int(checked_labels(block.frames).max())]
+    return [int(block.frames.max())]

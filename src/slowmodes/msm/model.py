@@ -46,6 +46,17 @@ class MSMModel(KineticModel):
             raise InputError("The transition matrix does not obey detailed balance.")
         return cls(chart=Chart.plain(1), flux=sparse.csr_array(np.maximum(flux + flux.T, 0) / 2), **settings)
 
+    @classmethod
+    def on_cells_of(cls, model: KineticModel) -> Self:
+        """The chain of any model, as an MSM that takes the labels of its cells for data."""
+        return cls(
+            chart=Chart.plain(1),
+            lag=model.lag,
+            clock=model.clock,
+            flux=model.chain.flux,
+            n_processes=model.n_processes,
+        )
+
     @property
     def transition_matrix(self) -> Array:
         """P, dense. The row and column of a dropped microstate are 0."""
@@ -57,6 +68,10 @@ class MSMModel(KineticModel):
         return sparse.diags_array(self.populations)  # (I6)
 
     @cached_property
+    def eigenvalues(self) -> Array:
+        return self.chain.eigenvalues(self.n_processes)
+
+    @property
     def spectrum(self) -> tuple[Array, Array]:
         return self.chain.spectrum(self.n_processes)  # (I7), (I8)
 

@@ -1,7 +1,7 @@
 """The Chapman-Kolmogorov test: the model at lag τ, applied k times, against the data at lag kτ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from slowmodes.arrays import Array
 from slowmodes.data.folds import divide
 from slowmodes.data.passes import total
+from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, whole_number
 from slowmodes.kinetics.counts import count_transitions
 from slowmodes.kinetics.model import KineticModel
@@ -58,7 +59,14 @@ def chapman_kolmogorov(
     if not isinstance(model, KineticModel):
         raise InputError("The Chapman-Kolmogorov test needs a GMTM or an MSM.")
     states = states if isinstance(states, States) else model.metastable_states(states)
-    cells = model.cell_labels(model.chart.matching(X))
+    return on_cell_labels(replace(states, model=model), model.cell_labels(model.chart.matching(X)), steps)
+
+
+def on_cell_labels(
+    states: States, cells: Trajectories, steps: Sequence[int] | None = None
+) -> ChapmanKolmogorov:
+    """The test of the states' model, on frames that have been assigned to its cells."""
+    model = states.model
     lag, forward = model.lag_in(cells), model.chain.transition_matrix()
     member = (states.cell_states[:, None] == np.arange(len(states))).astype(float)
     if steps is None:

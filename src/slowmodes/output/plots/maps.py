@@ -10,7 +10,9 @@ from slowmodes.analysis.landscape import Landscape, landscape
 from slowmodes.analysis.result import Analysis
 from slowmodes.arrays import Array
 from slowmodes.errors import InputError
+from slowmodes.kinetics.model import KineticModel
 from slowmodes.output.plots.style import INK, axis, legend, literal, shown_in, state_color
+from slowmodes.tica.base import model_of
 
 _POINTS = 6000
 
@@ -72,8 +74,8 @@ def trace(result: Analysis, *, process: int = 0, ax: Axes | None = None) -> Axes
 def _surface(source: Any, X: Any) -> Landscape:
     if isinstance(source, Analysis):
         return source.landscape
-    model = getattr(source, "model_", source)
-    if X is None or not hasattr(model, "flux"):
+    model = model_of(source)
+    if X is None or not isinstance(model, KineticModel):
         raise InputError("Give the result of analyze, or a fitted GMTM or MSM and its data.")
     data = model.chart.matching(X)
     return landscape(model, data, data.replace(names=list(model.chart.names), periodic=model.chart.ranges()))
