@@ -2,8 +2,9 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,6 +81,20 @@ class Additive:
 
     def __mul__(self, factor: float) -> Self:
         return type(self)(*(value * factor for value in self._values()))
+
+
+A = TypeVar("A", bound=Additive)
+
+
+class Stack(Generic[A]):
+    """The statistics of many units. Called with how many times each counts, it gives their sum."""
+
+    def __init__(self, parts: Sequence[A]) -> None:
+        self.kind = type(parts[0])
+        self.fields = [np.array(values) for values in zip(*(part._values() for part in parts), strict=True)]
+
+    def __call__(self, times: Array) -> A:
+        return self.kind(*(np.tensordot(times, field, 1)[()] for field in self.fields))
 
 
 class Frozen:

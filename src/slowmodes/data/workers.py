@@ -44,6 +44,14 @@ def run_all(function: Callable[[Any], T], tasks: Sequence[Any], label: str | Non
             yield from track(results, label, len(tasks))
 
 
+def run_here(
+    function: Callable[[Any], T], tasks: Sequence[Any], threaded: bool = True, label: str | None = None
+) -> list[T]:
+    """`run_all` in this process, for work on results that are already here."""
+    with settings.options(client=None, threads=settings.current().threads if threaded else 1):
+        return list(run_all(function, tasks, label))
+
+
 def decode(jobs: Iterable[Job]) -> None:
     """Do each job once. MDTraj's readers hold the GIL, so much decoding goes to processes."""
     distinct = list({job.key: job for job in jobs}.values())

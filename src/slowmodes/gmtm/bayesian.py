@@ -10,7 +10,7 @@ from slowmodes import settings
 from slowmodes.arrays import Array, Seed
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.units import Lag
-from slowmodes.data.workers import run_all, single_threaded_blas
+from slowmodes.data.workers import run_here, single_threaded_blas
 from slowmodes.errors import InputError, Note, one_of, whole_number
 from slowmodes.gmtm import gibbs, hmc
 from slowmodes.gmtm.estimator import GMTM
@@ -99,8 +99,7 @@ class BayesianGMTM(HasPosterior, GMTM):
             prior = self._prior(whole, model)
             build = self._hmc if self.sampler == "hmc" else self._gibbs
             chain, decode = build(look, whole, model, prior, n_draws)
-            with settings.options(client=None):
-                chains = list(run_all(chain, rng.spawn(self.n_chains), "Sampling"))
+            chains = run_here(chain, rng.spawn(self.n_chains), label="Sampling")
             samples = [model.with_parameters(decode(theta)) for each in chains for theta in each.thetas]
             diagnostics = _diagnostics(Ensemble(model, tuple(samples)), chains)
         return Ensemble(model, tuple(samples[: self.n_samples]), diagnostics)

@@ -13,9 +13,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from slowmodes.arrays import Array, symmetric
+from slowmodes.arrays import Array, Stack, symmetric
 from slowmodes.data.folds import Group
-from slowmodes.data.passes import total
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.gmtm.model import GMTMModel
 from slowmodes.gmtm.statistics import pair_pass, statistics
@@ -45,13 +44,14 @@ class Replicates:
         blocks = pair_pass(data, model.lag, model.chart, model.n_gaussians, list(units), keep=False)
         sums = blocks.sums(partial(statistics, at.coefficients(), at.coupling))
         self.latent = np.array([symmetric(at.coupling * each.products) for each in sums])  # n of (H5)
-        self.moments = directed_moments(data, model.lag, model.gamma, 0 * at.populations, units)
-        self.rates, self.populations = self._rates(whole := total(self.moments)), _populations(whole.xy)
+        self.moments = Stack(directed_moments(data, model.lag, model.gamma, 0 * at.populations, units))
+        whole = self.moments(np.ones(len(units)))
+        self.rates, self.populations = self._rates(whole), _populations(whole.xy)
 
     def __call__(self, times: Array) -> GMTMModel:
         """Everything is taken relative to the data as it is, which so gives back exactly the fitted model."""
         model, times = self.model, times[: len(self.latent)]
-        moments = total(part * count for part, count in zip(self.moments, times, strict=True))
+        moments = self.moments(times)
         wanted = model.populations * _populations(moments.xy) * reciprocal(self.populations)
         kept = np.flatnonzero(wanted > _LOST * model.populations)
         gain = (np.tensordot(times, self.latent, 1) + 1e-12) / (self.latent.sum(axis=0) + 1e-12)

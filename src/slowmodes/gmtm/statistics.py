@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from slowmodes import settings
 from slowmodes.arrays import Additive, Array, inner, scratch
 from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
 from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass, total
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.data.workers import run_all
+from slowmodes.data.workers import run_here
 from slowmodes.gmtm.gaussians import exponentiate, monomials
 
 
@@ -59,14 +58,10 @@ class HeldPairs:
     blocks: list[Any]
 
     def sum(self, statistic: Callable[[Any], Statistics]) -> Statistics:
-        return total(self._each(statistic))
+        return total(run_here(statistic, self.blocks))
 
     def then(self, prepare: Callable[[Any], Any], width: int) -> "HeldPairs":
-        return HeldPairs(self._each(prepare))
-
-    def _each(self, function: Callable[[Any], Any]) -> list[Any]:
-        with settings.options(client=None):
-            return list(run_all(function, self.blocks))
+        return HeldPairs(run_here(prepare, self.blocks))
 
 
 def pair_pass(

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from slowmodes import settings
 from slowmodes.arrays import Array
-from slowmodes.data.workers import run_all
+from slowmodes.data.workers import run_here
 from slowmodes.errors import InputError
 from slowmodes.kinetics.chain import Chain
 from slowmodes.kinetics.model import KineticModel
@@ -106,10 +105,7 @@ class Ensemble:
     @cached_property
     def _chains(self) -> list[Any]:
         nothing = Chain(0 * self.model.chain.flux, self.model.lag_time)
-        with settings.options(client=None):
-            return list(
-                run_all(lambda sample: self.model.chain_of(sample) if sample else nothing, self.samples)
-            )
+        return run_here(lambda sample: self.model.chain_of(sample) if sample else nothing, self.samples)
 
 
 class HasPosterior:

@@ -1,6 +1,7 @@
 """Kernel tICA."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -9,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from slowmodes import limits
-from slowmodes.arrays import Array, Seed
+from slowmodes.arrays import Array, Seed, Stack
 from slowmodes.data.chart import Chart
 from slowmodes.data.folds import Group, folds, part_of
 from slowmodes.data.passes import total
 from slowmodes.data.sampling import sample_frames
 from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Clock, Lag
+from slowmodes.data.workers import single_threaded_blas
 from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.tica import kernels
 from slowmodes.tica.base import Estimator
@@ -32,6 +34,7 @@ from slowmodes.tica.tuning import Trial, score_table, search_width, try_etas
 _SEARCH_RANK = 128  # widths are compared at this rank at most, which costs a small part of the final pass
 _SEARCH_PAIRS = 50_000  # and on this many pairs, or a fifth of them
 _N_FOLDS = 4
+_SMALL_RANK = 1000
 
 
 class KernelTICA(Estimator[KernelTICAModel]):
@@ -94,12 +97,21 @@ class KernelTICA(Estimator[KernelTICAModel]):
             raise InputError("The bootstrap needs solver='pivoted', which gives the same answer.")
         basis = landmark_basis(model.kernel, model.landmarks, model.landmarks, tol=self.tol / 100)
         shift, [parts] = self._moments(data, [model.lag], model.chart, basis, units)
-        return partial(_resample, model, basis, shift, parts)
+        moments, n = Stack(parts), len(model.eigenvalues)
+        return lambda times: _model(
+            model.clock, model.lag, model.chart, basis, shift, moments(times), model.eta, n
+        )
 
     def _prepare(self, X: Any) -> Trajectories:
         return as_trajectories(X, periodic=False if self.kernel == "rmsd" else None)
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[KernelTICAModel]:
+        # NumPy and SciPy each bring a BLAS, whose idle threads spin in the other's way between small calls.
+        small = self.solver != "dense" and whole_number("max_rank", self.max_rank) <= _SMALL_RANK
+        with single_threaded_blas() if small else nullcontext():
+            return self._search(data, lags)
+
+    def _search(self, data: Trajectories, lags: Sequence[int]) -> list[KernelTICAModel]:
         kernel, sigma, eta = self._settings(data, lags)
         lag, n = min(lags), self.n_components or 10
         searching = sigma is None and kernel.has_width
@@ -228,15 +240,6 @@ def _model(
         eta=eta,
         stopped_by=basis.stopped_by,
         left_out=basis.left_out,
-    )
-
-
-def _resample(
-    model: KernelTICAModel, basis: Basis, shift: Array, parts: list[Moments], counts: Array
-) -> KernelTICAModel:
-    moments = total(part * count for part, count in zip(parts, counts, strict=True) if count)
-    return _model(
-        model.clock, model.lag, model.chart, basis, shift, moments, model.eta, len(model.eigenvalues)
     )
 
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from slowmodes import limits
-from slowmodes.arrays import Array
+from slowmodes.arrays import Array, Stack
 from slowmodes.data.chart import Chart
 from slowmodes.data.folds import Group, folds
-from slowmodes.data.passes import total
 from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Clock, Lag
 from slowmodes.errors import InputError, one_of, whole_number
@@ -90,11 +88,8 @@ class TICA(Estimator[TICAModel]):
     def resampler(self, data: Trajectories, units: Sequence[Group]) -> Callable[[Array], TICAModel]:
         model = self._fitted()
         [parts] = self._moments(data, [model.lag], model.chart, model.mean, units)
-        return partial(self._resample, model, parts)
-
-    def _resample(self, model: TICAModel, parts: list[Moments], counts: Array) -> TICAModel:
-        moments = total(part * count for part, count in zip(parts, counts, strict=True) if count)
-        return self._solve(model.chart, model.clock, model.lag, model.mean, moments)
+        moments = Stack(parts)
+        return lambda times: self._solve(model.chart, model.clock, model.lag, model.mean, moments(times))
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[TICAModel]:
         chart = Chart.of(data)

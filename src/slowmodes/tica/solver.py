@@ -53,6 +53,6 @@ def slow_components(moments: Moments, n: int | None = None) -> tuple[Array, Arra
 
 def whitener(covariance: Array, cut: float = 1e-10) -> Array:
     """Columns that make `covariance` the identity, without the directions in which it vanishes."""
-    variances, directions = linalg.eigh(covariance)
+    variances, directions = np.linalg.eigh(covariance)
     keep = variances > cut * max(variances[-1], 0)
     return directions[:, keep] / np.sqrt(variances[keep])

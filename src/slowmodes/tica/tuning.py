@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data.passes import total
+from slowmodes.data.workers import run_here
 from slowmodes.tica.moments import Moments
 from slowmodes.tica.pivots import Basis
 from slowmodes.tica.regularised import Regularised
@@ -36,19 +38,21 @@ class Trial:
 
 def try_etas(basis: Basis, shift: Array, folds: list[Moments], eta: float | None, n: int) -> Trial:
     """Score each η, or only the one given, on the first `n` components. No frame is read again."""
-    whole = total(folds)
-    problem = Regularised(basis, whole)
-    parts = [(Regularised(basis, train), train, test) for train, test in splits(folds)]
+    whole, pairs = total(folds), splits(folds)
+    worth_threads = len(shift) > 64
+    problem, *parts = run_here(
+        partial(Regularised, basis), [whole, *(train for train, _ in pairs)], worth_threads
+    )
     etas = [float(damping * problem.w.sum()) ** 2 for damping in _DAMPINGS] if eta is None else [eta]
-    scores = []
-    for candidate in etas:
-        reference = problem.solve(candidate, n)[2]
-        held_out = []
-        for part, train, test in parts:
+
+    def score(candidate: float) -> Array:
+        reference, held_out = problem.solve(candidate, n)[2], []
+        for part, (train, test) in zip(parts, pairs, strict=True):
             trained = part.solve(candidate * (train.weight / whole.weight) ** 2, n + SPARE)[2]
             held_out.append(out_of_fold(reference, trained, train, test))
-        scores.append(pooled_score(held_out, "rates"))
-    return Trial(basis, shift, folds, etas, np.array(scores))
+        return pooled_score(held_out, "rates")
+
+    return Trial(basis, shift, folds, etas, np.array(run_here(score, etas, worth_threads)))
 
 
 def search_width(attempt: Callable[[float], Trial], widest: float) -> tuple[Trial, list[Trial]]:

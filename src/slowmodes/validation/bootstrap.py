@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from slowmodes import settings
 from slowmodes.arrays import Array, Seed
 from slowmodes.data.folds import divide
-from slowmodes.data.workers import run_all
+from slowmodes.data.workers import run_here
 from slowmodes.errors import InputError, whole_number
 from slowmodes.kinetics.ensemble import Ensemble
 from slowmodes.kinetics.model import KineticModel
@@ -69,8 +68,7 @@ def bootstrap(
     # One unit fewer than there are gives the variance without bias.
     size, n = (whole_number("n_replicates", n_replicates),), len(units)
     counts = np.random.default_rng(seed).multinomial(n - 1, np.full(n, 1 / n), size) * (n / (n - 1))
-    with settings.options(client=None):
-        samples = list(run_all(partial(_replicate, refit), list(counts), "Bootstrap"))
+    samples = run_here(partial(_replicate, refit), list(counts), label="Bootstrap")
     return Bootstrap(model, tuple(samples), {"units": n, "failed": samples.count(None)})
 
 
