@@ -4,7 +4,7 @@ import sys
 import warnings
 from importlib import import_module
 
-USUAL = ["tica", "kernel", "gmtm", "msm", "posterior", "tables", "features", "command"]
+USUAL = ["tica", "kernel", "gmtm", "msm", "posterior", "tables", "features", "command", "startup"]
 LONG = ["sweep", "calibration", "scale", "cluster"]
 
 

@@ -16,7 +16,7 @@ SIMULATIONS = 100
 TILTED = sm.systems.System("double well with a 5% state", (4, 1.58, -8, 0, 4), (), ((-2.2, 2.2),), 0.001, 0.1)
 # Frames are far enough apart for eight Gaussians to describe one step, so that only sampling error is tested.
 SYSTEMS = [(sm.systems.four_wells, 0.04, 4000), (TILTED, 0.1, 20_000)]
-METHODS = ["GMTM posterior", "GMTM bootstrap", "MSM bootstrap", "deeptime's BayesianMSM"]
+METHODS = ["GMTM posterior", "GMTM bootstrap", "MSM bootstrap", "MSM posterior", "deeptime's BayesianMSM"]
 
 
 def run() -> Rows:
@@ -35,7 +35,7 @@ def intervals(system: sm.systems.System, dt: float, n_frames: int, n_runs: int, 
         gmtm = sm.BayesianGMTM(
             lag, 8, n_samples=100, n_chains=1, n_warmup=25, tol=1e-5, random_state=seed
         ).fit(data)
-        msm = sm.MSM(lag, 30, random_state=seed).fit(data)
+        msm = sm.BayesianMSM(lag, 30, random_state=seed).fit(data)
         counts = (
             TransitionCountEstimator(lag, "effective").fit(msm.model_.cells(data), n_jobs=1).fetch_model()
         )
@@ -43,5 +43,6 @@ def intervals(system: sm.systems.System, dt: float, n_frames: int, n_runs: int, 
         return [
             gmtm.timescale_intervals_[0],
             *(sm.bootstrap(each, data, 100, seed=seed).timescale_intervals()[0] for each in (gmtm, msm)),
+            msm.timescale_intervals_[0],
             np.quantile([sample.timescales(1)[0] * dt for sample in samples], [0.05, 0.95]),
         ]

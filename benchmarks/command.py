@@ -10,10 +10,6 @@ from benchmarks.common import COMMAND, NO_DATA, PENTAPEPTIDE, Rows, pentapeptide
 
 
 def run() -> Rows:
-    ours, theirs = race(
-        lambda: process(*COMMAND, "--help"), lambda: process(sys.executable, "-c", "import deeptime")
-    )
-    yield "--help, against importing deeptime", ours, theirs, 1
     if not PENTAPEPTIDE.is_dir():
         yield NO_DATA
         return
