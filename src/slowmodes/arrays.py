@@ -54,10 +54,10 @@ def symmetric(matrix: Array) -> Array:
     return (matrix + matrix.T) / 2
 
 
-def fix_signs(vectors: Array) -> Array:
-    """Flip each column so that its largest entry is positive."""
-    largest = np.take_along_axis(vectors, np.abs(vectors).argmax(axis=0)[None], axis=0)
-    return vectors * np.where(largest < 0, -1.0, 1.0)
+def signs(vectors: Array) -> Array:
+    """For each column, the sign that makes its largest entry positive."""
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
+    return np.where(largest < 0, -1.0, 1.0)
 
 
 def timescales(eigenvalues: Array, lag_time: float) -> Array:

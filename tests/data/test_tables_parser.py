@@ -1,6 +1,8 @@
-"""The compiled parser against the line-by-line one, large tables, and tables of any shape at all."""
+"""The quick parsers against the line-by-line one, large tables, and tables of any shape at all."""
 
 import pickle
+import subprocess
+import sys
 from contextlib import suppress
 from unittest import mock
 
@@ -46,14 +48,21 @@ def outcome(path):
     st.sampled_from(SEEDS),
     st.lists(st.tuples(st.integers(0, 100), st.integers(0, 9), st.sampled_from(SCRAPS + SEEDS)), max_size=4),
 )
-def test_a_damaged_table_is_read_or_refused_alike_by_both_parsers(path, text, edits):
+def test_a_damaged_table_is_read_or_refused_alike_by_every_parser(path, text, edits):
     for start, length, scrap in edits:
         start %= len(text) + 1
         text = text[:start] + scrap + text[start + length :]
     path.write_bytes(text.encode())
     expected = outcome(path)
-    with mock.patch.object(numbers, "_SMALL", 0):
-        assert outcome(path) == expected
+    for compiled in (False, True):
+        with mock.patch.multiple(numbers, _SMALL=0, _numba_pays=mock.Mock(return_value=compiled)):
+            assert outcome(path) == expected
+
+
+def test_a_table_of_usual_size_does_not_start_numba(path):
+    np.savetxt(path, np.random.default_rng(0).random((5000, 3)), delimiter=",")
+    code = f"import sys, slowmodes as sm; print(sm.read({str(path)!r}).n_frames, 'numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["5000", "False"]
 
 
 @settings(max_examples=200)

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from deeptime.covariance import KoopmanWeightingEstimator
@@ -40,6 +42,16 @@ def test_it_equals_deeptime():
 def test_the_pentapeptide(pentapeptide):
     fitted = sm.TICA("0.5 ns", 4).fit(pentapeptide)
     np.testing.assert_allclose(fitted.eigenvalues_, [0.87366, 0.83456, 0.77821, 0.65095], atol=1e-5)
+
+
+def test_partial_fit_survives_saving_and_is_forgotten_by_fit(tmp_path):
+    first, second, third = np.random.default_rng(0).normal(size=(3, 200, 3)).cumsum(axis=1) % 7
+    with warnings.catch_warnings(action="ignore"):
+        sm.save(sm.TICA(2).partial_fit(first).partial_fit(second), tmp_path / "model.npz")
+        streamed = sm.load(tmp_path / "model.npz").partial_fit(third)
+        np.testing.assert_allclose(streamed.eigenvalues_, sm.TICA(2).fit([first, second, third]).eigenvalues_)
+        streamed.partial_fit(first).fit(second).partial_fit(third)
+        np.testing.assert_allclose(streamed.eigenvalues_, sm.TICA(2).fit([second, third]).eigenvalues_)
 
 
 def test_partial_fit_adds_runs():

@@ -6,12 +6,10 @@ from functools import partial
 import numpy as np
 
 from slowmodes.arrays import Array
-from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
-from slowmodes.data.mapping import beside
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import sum_frames
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.tica.moments import rough_mean
+from slowmodes.tica.moments import rough_mean, shifted
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Contrast:
 
 def contrast(data: Trajectories, labels: Trajectories, n_states: int) -> Contrast:
     chart = Chart.of(data)
-    own = Pass(beside(data, labels)).sum(partial(_sums, chart, rough_mean(data, chart), n_states))
+    own = sum_frames(partial(_sums, chart, rough_mean(data, chart), n_states), data, labels)
     both = np.array([own, own.sum(axis=1, keepdims=True) - own])  # (state or rest, power, state, coordinate)
     means = both[:, 1] / np.maximum(both[:, 0], 1)
     variances = both[:, 2] / np.maximum(both[:, 0], 1) - means**2
@@ -54,7 +52,7 @@ def contrast(data: Trajectories, labels: Trajectories, n_states: int) -> Contras
     return Contrast(data.names, separation, residues)
 
 
-def _sums(chart: Chart, shift: Array, n_states: int, block: Block) -> Array:
-    x = chart(block.frames[:, :-1]) - shift
-    member = (block.frames[:, -1] == np.arange(n_states)[:, None]).astype(float)
+def _sums(chart: Chart, shift: Array, n_states: int, frames: Array, labels: Array) -> Array:
+    x = shifted(chart(frames), shift)
+    member = (labels[:, 0] == np.arange(n_states)[:, None]).astype(float)
     return np.array([np.outer(member.sum(axis=1), np.ones(len(shift))), member @ x, member @ (x * x)])

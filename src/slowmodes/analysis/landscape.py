@@ -6,9 +6,7 @@ from functools import partial
 import numpy as np
 
 from slowmodes.arrays import Array
-from slowmodes.data.blocks import Block
-from slowmodes.data.mapping import beside
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import sum_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.model import KineticModel
 
@@ -44,27 +42,34 @@ def landscape(
     `labels` has the state of each.
     """
     axes = axes.select(axes.names[:2]) if axes.n_columns > 2 else axes
-    extremes: Array = np.array(Pass(axes).sum(_extremes))
+    extremes: Array = np.array(sum_frames(_extremes, axes))
     spans = np.column_stack([extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)]).astype(float)
     spans += (0.02 * np.ptp(spans, axis=1) + (np.ptp(spans, axis=1) == 0))[:, None] * [-1, 1]
     size = int(np.clip(data.n_frames ** (1 / 3) * 1.5, 15, 70))
     ranges = (axes.periodic.get(name, span) for name, span in zip(axes.names, spans, strict=True))
     edges = [np.linspace(low, high, size + 1) for low, high in ranges]
     statistic = partial(_histograms, model, model.weight_factors(data), n_states, edges)
-    columns = beside(data, axes) if labels is None else beside(beside(data, axes), labels)
-    sums = Pass(columns, width=model.width).sum(statistic).T.reshape(*[size] * len(edges), -1)
+    sums = sum_frames(statistic, data, axes, *([] if labels is None else [labels]), width=model.width)
+    sums = sums.T.reshape(*[size] * len(edges), -1)
     n = min(_PROCESSES, len(model.eigenvalues))
     weights = np.where(sums[..., :1] > 0, sums[..., :1], np.nan)
     energy = np.log(np.nanmax(weights) / weights[..., 0])
     return Landscape(axes.names, edges, energy, sums[..., 1 : 1 + n] / weights, sums[..., 1 + n :])
 
 
-def _extremes(block: Block) -> list[tuple[Array, Array]]:
-    return [(block.frames.min(axis=0), block.frames.max(axis=0))]
+def _extremes(frames: Array) -> list[list[list[float]]]:
+    return [[[end(column) for column in frames.T] for end in (np.min, np.max)]]
 
 
-def _histograms(model: KineticModel, u: Array, n_states: int, edges: list[Array], block: Block) -> Array:
-    frames, places, labels = np.hsplit(block.frames, np.cumsum([len(model.chart.names), len(edges)]))
+def _histograms(
+    model: KineticModel,
+    u: Array,
+    n_states: int,
+    edges: list[Array],
+    frames: Array,
+    places: Array,
+    *labels: Array,
+) -> Array:
     gamma, size = model.gamma(frames), len(edges[0]) - 1
     # Only a periodic column has values beyond its edges.
     steps = [
@@ -74,6 +79,6 @@ def _histograms(model: KineticModel, u: Array, n_states: int, edges: list[Array]
     values = [
         1,
         *(gamma @ model.spectrum[1][:, :_PROCESSES]).T,
-        *(labels[:, 0] == k for k in range(n_states)),
+        *(labels[0][:, 0] == k for k in range(n_states)),
     ]
     return np.array([np.bincount(bins, weights * value, size ** len(edges)) for value in values])

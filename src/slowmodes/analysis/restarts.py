@@ -1,25 +1,22 @@
 """Where to start new runs: in the states with the fewest frames, and there in the cells with the fewest."""
 
-from collections import Counter
 from functools import partial
 
 import numpy as np
 
 from slowmodes.arrays import Array
-from slowmodes.data.blocks import Block
-from slowmodes.data.passes import Pass
-from slowmodes.data.sampling import uniforms
+from slowmodes.data.passes import sum_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import whole_number
 from slowmodes.kinetics.counts import cell_sizes
-from slowmodes.kinetics.representatives import Frames, best_frames
+from slowmodes.kinetics.representatives import Frames, draw_frames
 from slowmodes.kinetics.states import States
 
 
 def restart_frames(states: States, data: Trajectories, n: int, seed: int) -> Frames:
     """States share the `n` frames in inverse proportion to their own. Unconnected cells count as one more."""
     cells = states.model.cell_labels(data)
-    sizes = Pass(cells).sum(partial(_sizes, len(states.cell_states)))
+    sizes = sum_frames(partial(_sizes, len(states.cell_states)), cells)
     groups = states.cell_states % (len(states) + 1)
     totals, taken = np.bincount(groups, sizes), np.zeros(len(sizes))
     for _ in range(min(whole_number("n", n), data.n_frames)):
@@ -27,14 +24,15 @@ def restart_frames(states: States, data: Trajectories, n: int, seed: int) -> Fra
         shares = np.bincount(groups, taken)
         group = np.where(shares < totals, totals * (shares + 1), np.inf).argmin()
         taken[np.where(groups == group, load, np.inf).argmin()] += 1
-    wanted = Counter({cell: int(taken[cell]) for cell in np.flatnonzero(taken)})
-    drawn = best_frames(cells, partial(_drawn, np.array(list(wanted)), seed), max(wanted.values()))
-    return [frame for frames, count in zip(drawn, wanted.values(), strict=True) for frame in frames[:count]]
+    wanted, places = np.flatnonzero(taken), np.full(len(taken) + 1, -1)
+    places[wanted] = range(len(wanted))
+    drawn = draw_frames(cells, partial(_place, places), len(wanted), int(taken.max()), seed)
+    return [frame for frames, cell in zip(drawn, wanted, strict=True) for frame in frames[: int(taken[cell])]]
 
 
-def _sizes(n_cells: int, block: Block) -> Array:
-    return cell_sizes(block.frames[:, 0], n_cells)
+def _sizes(n_cells: int, cells: Array) -> Array:
+    return cell_sizes(cells[:, 0], n_cells)
 
 
-def _drawn(cells: Array, key: int, block: Block) -> Array:
-    return np.where(block.frames == cells, uniforms(block.frame_numbers(), key)[:, None], np.inf)
+def _place(places: Array, cells: Array) -> Array:
+    return places[cells[:, 0]]

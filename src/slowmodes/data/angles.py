@@ -85,6 +85,8 @@ def _sample(runs: Sequence[Run]) -> np.ndarray:
 
 def _jumping(runs: Sequence[Run], columns: list[int], low: float, high: float) -> list[int]:
     """Those of `columns` that never leave [low, high] and cross its seam between two frames."""
+    if not columns:
+        return []
     period, suspects = high - low, np.array(columns, dtype=int)
     jumped = np.zeros(len(suspects), dtype=bool)
     size = max(64, 2**18 // runs[0].width)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Block:
     owned, sizes: for each piece, the frames that it owns, and all of its rows.
     starts: for each piece, the number of its first frame among all frames of the data.
     weights: one for each row, or None where all are 1.
+    beside: the same rows of any other values that the pass was given.
     """
 
     frames: Array
@@ -28,20 +29,21 @@ class Block:
     sizes: Array
     starts: Array
     weights: Array | None = None
+    beside: tuple[Array, ...] = ()
 
     def pair_weights(self, lag: int) -> Array:
         """The weight of each pair of rows (i, i + lag): 0 where it is not this block's pair."""
-        pairs = np.clip(self.sizes - lag, 0, self.owned)
-        counts = np.column_stack([pairs, self.sizes - pairs]).ravel()
-        weights = np.repeat(np.tile([1.0, 0.0], len(pairs)), counts)
+        weights = np.ones(max(len(self.frames) - lag, 0))
+        weights[self.unpaired(lag)] = 0
         if self.weights is not None:
-            weights *= self.weights
-        return weights[: max(len(weights) - lag, 0)]
+            weights *= self.weights[: len(weights)]
+        return weights
 
     def unpaired(self, lag: int) -> Array:
         """The few rows i, before the last `lag`, for which (i, i + lag) is not this block's pair."""
-        spare = self.sizes - np.clip(self.sizes - lag, 0, self.owned)
-        rows = np.repeat(np.cumsum(self.sizes) - np.cumsum(spare), spare) + np.arange(spare.sum())
+        spare = np.maximum(np.minimum(self.sizes, lag), self.sizes - self.owned)
+        rows = (self.sizes - spare).cumsum().repeat(spare)
+        rows += np.arange(len(rows))
         return rows[rows < len(self.frames) - lag]
 
     def frame_numbers(self) -> Array:
@@ -50,27 +52,39 @@ class Block:
         return np.repeat(self.starts - first_rows, self.sizes) + np.arange(len(self.frames))
 
 
+class Source(NamedTuple):
+    """(run, start, stop) of each piece, and the names of the columns."""
+
+    pieces: list[tuple[Run, int, int]]
+    names: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Plan:
     """What to read for one block. It holds no frames but those of in-memory runs, so it can be sent."""
 
-    pieces: list[tuple[Run, int, int]]
+    sources: list[Source]
     owned: list[int]
     starts: list[int]
     weights: list[Array] | None
-    names: Sequence[str]
 
     def load(self) -> Block:
+        frames, *beside = (read_pieces(*source) for source in self.sources)
         return Block(
-            read_pieces(self.pieces, self.names),
+            frames,
             np.array(self.owned),
-            np.array([stop - start for _, start, stop in self.pieces]),
+            np.array([stop - start for _, start, stop in self.sources[0].pieces]),
             np.array(self.starts),
             None if self.weights is None else np.concatenate(self.weights),
+            tuple(beside),
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "pieces": [(run.cut(a, b), 0, b - a) for run, a, b in self.pieces]}
+        cut = [
+            Source([(run.cut(a, b), 0, b - a) for run, a, b in pieces], names)
+            for pieces, names in self.sources
+        ]
+        return {**vars(self), "sources": cut}
 
 
 def read_pieces(pieces: list[tuple[Run, int, int]], names: Sequence[str]) -> Array:
@@ -85,17 +99,21 @@ def read_pieces(pieces: list[tuple[Run, int, int]], names: Sequence[str]) -> Arr
 
 
 def plan_blocks(
-    data: Trajectories, group: Group, rows: int, reach: int, offsets: list[int]
+    data: Trajectories,
+    group: Group,
+    rows: int,
+    reach: int,
+    offsets: list[int],
+    beside: Sequence[Trajectories],
 ) -> Iterator[Plan]:
     """Cut long stretches and pack short ones into blocks of about `rows` frames, overlapping by `reach`."""
     for packed in _pack(group, rows):
         spans = [(run, start, min(stop + reach, data.runs[run].length)) for run, start, stop in packed]
         yield Plan(
-            [(data.runs[run], start, stop) for run, start, stop in spans],
+            [Source([(each.runs[run], a, b) for run, a, b in spans], each.names) for each in (data, *beside)],
             [stop - start for _, start, stop in packed],
             [offsets[run] + start for run, start, _ in packed],
             data.weights and [data.weights[run][start:stop] for run, start, stop in spans],
-            data.names,
         )
 
 

@@ -13,7 +13,7 @@ from slowmodes import settings
 from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass, lone_block
-from slowmodes.data.runs import ArrayRun, DerivedRun, FileRun, JoinedRun, Run, WidenedRun
+from slowmodes.data.runs import ArrayRun, DerivedRun, FileRun, JoinedRun, Run
 from slowmodes.data.storage import ScratchFolder, atomic_write
 from slowmodes.data.trajectories import Trajectories, as_trajectories, is_one_run
 from slowmodes.errors import InputError
@@ -71,17 +71,14 @@ def by_run(given: Any, data: Trajectories, values: Array) -> Any:
     return values if is_one_run(given) else [values[a:b] for a, b in _spans(data)]
 
 
-def beside(data: Trajectories, values: Any) -> Trajectories:
-    """The data with further columns, which are given for each frame and arranged as the data is."""
+def per_frame(data: Trajectories, values: Any) -> Trajectories:
+    """Values that are given for each frame and arranged as the data is."""
     extra = as_trajectories(values, periodic=False)
     if extra.lengths != data.lengths:
         raise InputError(
             f"There must be a value for each frame: runs of {data.lengths[:5]}, not {extra.lengths[:5]}."
         )
-    runs = [WidenedRun(run, more) for run, more in zip(data.runs, extra.runs, strict=True)]
-    return data.replace(
-        runs=runs, names=[*data.names, *(f"{name} of the observable" for name in extra.names)]
-    )
+    return extra.replace(names=[f"{name} of the observable" for name in extra.names])
 
 
 def _spans(data: Trajectories) -> Iterable[tuple[int, int]]:

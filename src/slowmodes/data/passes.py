@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 from slowmodes import settings
 from slowmodes.arrays import Array
 from slowmodes.data import folds, workers
-from slowmodes.data.blocks import Plan, plan_blocks, read_pieces
+from slowmodes.data.blocks import Block, Plan, plan_blocks, read_pieces
 from slowmodes.data.trajectories import Trajectories
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ class Pass:
         lags: the lags, in frames, whose pairs the statistic takes from each block.
         width: the numbers that the statistic holds for each frame, which sets the size of a block.
         groups: stretches to sum apart, such as folds. The default is one group of everything.
+        beside: other values of the same frames, whose rows each block carries too.
         rows: frames in a block, for a statistic whose result depends on it.
     """
 
@@ -38,11 +39,13 @@ class Pass:
         *,
         width: int = 0,
         groups: Sequence[folds.Group] | None = None,
+        beside: Sequence[Trajectories] = (),
         rows: int | None = None,
     ) -> None:
-        decode(data)
+        for each in (data, *beside):
+            decode(each)
         now, lengths = settings.current(), data.lengths
-        width = max(width, data.n_columns)
+        width = max(width, sum(each.n_columns for each in (data, *beside)))
         rows = rows or now.block_frames or _block_rows(width, max(lags))
         groups = groups or [folds.whole(lengths, min(lags))]
         offsets = [0, *accumulate(lengths)]
@@ -50,7 +53,7 @@ class Pass:
         self._owners: list[int] = []
         self._tasks: list[Any] = []
         for index, group in enumerate(groups):
-            plans = list(plan_blocks(data, group, rows, max(lags), offsets))
+            plans = list(plan_blocks(data, group, rows, max(lags), offsets, beside))
             # More tasks for much data, so that a bar moves and a lost worker loses little.
             count = min(len(plans), max(-(-n_tasks // len(groups)), len(plans) // 32))
             for a, b in pairwise(len(plans) * i // count for i in range(count + 1)):
@@ -97,6 +100,14 @@ def lone_block(data: Trajectories, width: int = 0) -> Array | None:
     return read_pieces([(run, 0, run.length) for run in data.runs if run.length], data.names)
 
 
+def sum_frames(statistic: Callable[..., T], data: Trajectories, *beside: Trajectories, width: int = 0) -> T:
+    """The sum over blocks of `statistic(frames, the same rows of each of beside)`."""
+    width = max(width, sum(each.n_columns for each in (data, *beside)))
+    if (frames := lone_block(data, width)) is not None:
+        return statistic(frames, *(lone_block(each, width) for each in beside))
+    return Pass(data, width=width, beside=beside).sum(partial(_of_frames, statistic))
+
+
 def decode(data: Trajectories) -> None:
     """Decode in parallel whatever files have not been decoded yet."""
     if data.featurizer is not None:
@@ -115,6 +126,10 @@ class _Mapped:
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.function, self.items)
+
+
+def _of_frames(statistic: Callable[..., T], block: Block) -> T:
+    return statistic(block.frames, *block.beside)
 
 
 def _held(prepare: Callable[[Any], Any], blocks: Iterable[Any]) -> tuple[Any, ...]:

@@ -163,26 +163,6 @@ class JoinedRun(Run):
         return parts[0] if len(parts) == 1 else JoinedRun(parts)
 
 
-class WidenedRun(Run):
-    """The columns of one run, then those of another of the same length."""
-
-    def __init__(self, left: Run, right: Run) -> None:
-        self.left, self.right = left, right
-        self.length, self.width = left.length, left.width + right.width
-
-    def read(self, start: int, stop: int) -> Array:
-        return np.hstack([self.left.read(start, stop), self.right.read(start, stop)], dtype=float)
-
-    def origin(self, frame: int) -> Origin:
-        return self.left.origin(frame)
-
-    def jobs(self) -> list[Job]:
-        return self.left.jobs() + self.right.jobs()
-
-    def cut(self, start: int, stop: int, step: int = 1) -> Run:
-        return WidenedRun(self.left.cut(start, stop, step), self.right.cut(start, stop, step))
-
-
 class DerivedRun(Run):
     """Values computed from the frames of `source`, whose origins they keep."""
 

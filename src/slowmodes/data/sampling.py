@@ -50,10 +50,14 @@ def nearest(points: Array, centers: Array) -> Array:
 
 def uniforms(numbers: Array, key: int) -> Array:
     """A random number in [0, 1) for each frame number, the same in whichever block the frame falls."""
-    x = (numbers.astype(np.uint64) + np.uint64(key)) * np.uint64(0x9E3779B97F4A7C15)
+    x = numbers.astype(np.uint64)
+    x += np.uint64(key)
+    x *= np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64's mixer
-        x = (x ^ (x >> np.uint64(shift))) * np.uint64(factor)
-    return (x >> np.uint64(11)) * 2.0**-53
+        x ^= x >> np.uint64(shift)
+        x *= np.uint64(factor)
+    x >>= np.uint64(11)
+    return x.view(np.int64) * 2.0**-53
 
 
 def _pick(

@@ -1,6 +1,5 @@
 """The one source of frames. Input is checked here and nowhere else."""
 
-import copy
 import mmap
 import os
 from collections.abc import Iterator, Sequence
@@ -110,8 +109,8 @@ class Trajectories(Sequence[Array]):
 
     def replace(self, **changes: Any) -> Self:
         """A shallow copy with some attributes changed. Nothing is checked again."""
-        changed = copy.copy(self)
-        vars(changed).update(changes)
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
         return changed
 
     def select(self, names: Sequence[str]) -> Self:

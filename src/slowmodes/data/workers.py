@@ -1,6 +1,7 @@
 """Where tasks run: on this thread, on a pool of threads or processes, or on a Dask cluster."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +10,6 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401 (loads SciPy's BLAS before the controller looks for it)
 from threadpoolctl import ThreadpoolController
 
 from slowmodes import settings
@@ -75,7 +75,8 @@ def single_threaded_blas() -> Iterator[None]:
     The limit belongs to the process, so the first to enter sets it and the last to leave lifts it.
     """
     with _blas_lock:
-        _blas_users.append(_blas_users[0] if _blas_users else _controller().limit(limits=1, user_api="blas"))
+        controller = _controller("scipy.linalg" in sys.modules)
+        _blas_users.append(_blas_users[0] if _blas_users else controller.limit(limits=1, user_api="blas"))
     try:
         yield
     finally:
@@ -122,7 +123,8 @@ def _cores() -> int:
 
 
 @cache
-def _controller() -> ThreadpoolController:
+def _controller(with_scipy: bool) -> ThreadpoolController:
+    """It knows only the libraries that are loaded when it is made, and SciPy brings a BLAS of its own."""
     return ThreadpoolController()
 
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from slowmodes.arrays import Array, fix_signs, symmetric
+from slowmodes.arrays import Array, signs, symmetric
 from slowmodes.gmtm.gaussians import Gaussians, exponentiate, monomials
 
 
@@ -78,7 +78,7 @@ class Parameters:
         values, vectors = np.linalg.eigh(symmetric(half.T @ (self.flux / scale - 3 * scale) @ half))
         values, vectors = values[:0:-1], (half / sizes[sizes > 1e-12]) @ vectors[:, :0:-1] / root[:, None]
         means = self.balance[1] @ vectors / self.populations[:, None]
-        return np.clip(values, -1, 1), vectors * np.sign((fix_signs(means) * means).sum(axis=0))
+        return np.clip(values, -1, 1), vectors * signs(means)
 
 
 def top_eigenvector(weights: Array, overlap: Array) -> tuple[Array, Array]:

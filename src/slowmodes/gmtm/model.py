@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from slowmodes.arrays import Array, Seed, inner, symmetric
-from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import sum_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.units import Clock
 from slowmodes.errors import InputError, whole_number
@@ -122,7 +121,7 @@ class GMTMModel(KineticModel):
         return self.parameters.evaluate(self.chart(frames))[0].T
 
     def weight_factors(self, data: Trajectories) -> Array:
-        gram = Pass(data, width=self.width).sum(partial(_gram, self))
+        gram = sum_frames(partial(_gram, self), data, width=self.width)
         u = self.populations * reciprocal(gram.sum(axis=1))
         for _ in range(100):
             u *= (change := self.populations * reciprocal(gram @ u))
@@ -182,6 +181,6 @@ class GMTMModel(KineticModel):
         return frames, weights
 
 
-def _gram(model: GMTMModel, block: Block) -> Array:
-    gamma = model.gamma(block.frames)
+def _gram(model: GMTMModel, frames: Array) -> Array:
+    gamma = model.gamma(frames)
     return inner(gamma, gamma)

@@ -10,10 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from slowmodes.arrays import Array
-from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
-from slowmodes.data.mapping import beside
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import sum_frames
 from slowmodes.gmtm.flux import Parameters
 from slowmodes.gmtm.gaussians import Gaussians
 from slowmodes.gmtm.start import Survey
@@ -21,9 +19,9 @@ from slowmodes.gmtm.start import Survey
 
 def split(look: Survey, counts: Array, slow: Array, at: Parameters, m: int) -> Parameters:
     """Up to m Gaussians, by halving those that differ most in `slow`, (cells, processes)."""
-    blocks = Pass(beside(look.data, look.labels), width=len(at.flux) + look.moments.shape[1])
+    statistic, width = partial(_shares, look.chart, at, len(counts)), len(at.flux) + look.moments.shape[1]
     seen = (counts + counts.T).max(axis=1, keepdims=True) > 0
-    shares = (blocks.sum(partial(_shares, look.chart, at, len(counts))) + 1e-9) * seen
+    shares = (sum_frames(statistic, look.data, look.labels, width=width) + 1e-9) * seen
     columns, parents = list(shares.T), list(range(len(at.flux)))
     cuts = [_best_cut(column, slow) for column in columns]
     while len(columns) < m and cuts[worst := int(np.argmax([gain for gain, _ in cuts]))][0] > 0:
@@ -55,8 +53,8 @@ def _best_cut(weights: Array, slow: Array) -> tuple[float, Array]:
     return float(gains.max()), np.argsort(order) <= gains.argmax()
 
 
-def _shares(chart: Chart, at: Parameters, n_cells: int, block: Block) -> Array:
+def _shares(chart: Chart, at: Parameters, n_cells: int, frames: Array, cells: Array) -> Array:
     """Σ γ over the frames of each cell, (cells, m)."""
-    cells, n = block.frames[:, -1].astype(np.intp), len(block.frames)
-    member = sparse.csc_array((np.ones(n), cells, np.arange(n + 1)), shape=(n_cells, n))
-    return member @ at.evaluate(chart(block.frames[:, :-1]))[0].T
+    n = len(frames)
+    member = sparse.csc_array((np.ones(n), cells[:, 0], np.arange(n + 1)), shape=(n_cells, n))
+    return member @ at.evaluate(chart(frames))[0].T

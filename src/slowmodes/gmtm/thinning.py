@@ -11,7 +11,6 @@ import numpy as np
 from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
-from slowmodes.data.mapping import beside
 from slowmodes.data.passes import Pass
 from slowmodes.data.sampling import uniforms
 from slowmodes.data.trajectories import Trajectories
@@ -33,7 +32,7 @@ def thinned(
     """About `size` pairs. Those between two given labels are drawn in proportion to their `importance`."""
     factors = np.geomspace(size / np.vdot(counts, importance), 1 / importance.min(), 100)
     factor = min(factors, key=lambda f: abs(np.vdot(counts, np.minimum(f * importance, 1)) - size))
-    parts = Pass(beside(data, labels), [lag]).sum(partial(_draw, lag, np.minimum(factor * importance, 1)))
+    parts = Pass(data, [lag], beside=[labels]).sum(partial(_draw, lag, np.minimum(factor * importance, 1)))
     first, second, weights = map(np.concatenate, zip(*parts, strict=True))
     blocks = []
     for some in np.array_split(np.arange(len(weights)), len(weights) // _BLOCK + 1):
@@ -44,9 +43,8 @@ def thinned(
 
 
 def _draw(lag: int, chances: Array, block: Block) -> list[tuple[Array, ...]]:
-    weights, labels = block.pair_weights(lag), block.frames[:, -1].astype(np.intp)
+    weights, labels = block.pair_weights(lag), block.beside[0][:, 0]
     numbers = block.frame_numbers()[: len(weights)]
     chance = np.minimum(chances[labels[: len(weights)], labels[lag:]] * weights, 1)
     kept = np.flatnonzero(uniforms(numbers, 0) < chance)
-    frames = block.frames[:, :-1]
-    return [(frames[kept], frames[kept + lag], weights[kept] / chance[kept])]
+    return [(block.frames[kept], block.frames[kept + lag], weights[kept] / chance[kept])]

@@ -7,11 +7,9 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from slowmodes.arrays import Array, fix_signs
+from slowmodes.arrays import Array, signs
 from slowmodes.errors import InputError
-from slowmodes.kinetics.graph import Graph, entries
-
-_DENSE = 400
+from slowmodes.kinetics.graph import SMALL, Graph, entries
 
 
 class Chain:
@@ -38,7 +36,7 @@ class Chain:
 
     def eigenvalues(self, n: int) -> Array:
         """Those of `spectrum`. On a small chain they cost less than half as much without their vectors."""
-        if len(self.active) > _DENSE:
+        if len(self.active) > SMALL:
             return self.spectrum(n)[0]
         return 1 - np.clip(np.linalg.eigvalsh(self._dense())[:-1][:n], 0, 2)
 
@@ -68,7 +66,7 @@ class Chain:
             return np.empty(0), vectors
         graph, (root, diagonal, weights) = self._edges[0], self._laplacian()
         start = np.cos(np.arange(size))  # fixed, so that results repeat
-        if size <= _DENSE or 5 * n > size:
+        if size <= SMALL or 5 * n > size:
             rates, found = linalg.eigh(self._dense(), subset_by_index=[0, n - 1])
         elif graph.banded:
             solve = graph.solver(diagonal + 1e-9, weights)
@@ -87,8 +85,8 @@ class Chain:
             shifted, found = eigsh(operator, n, which="LA", v0=start, ncv=max(3 * n, 40), tol=1e-12)
             rates = 2 - shifted
         order = np.argsort(rates)
-        vectors[self.active] = fix_signs(found[:, order] / root[:, None])
-        return 1 - np.clip(rates[order], 0, 2), vectors
+        vectors[self.active] = found[:, order] / root[:, None]
+        return 1 - np.clip(rates[order], 0, 2), vectors * signs(vectors)
 
     def passage_times(self, target: Any) -> Array:
         """The mean time from each cell until the chain is first in `target`; NaN for a dropped cell."""

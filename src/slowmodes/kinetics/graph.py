@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg, spsolve
 
 from slowmodes.arrays import Array
 
-SMALL = 256  # nodes, up to which plain arrays beat sparse ones
+SMALL = 400  # nodes, up to which plain arrays beat sparse ones
 _ALWAYS_BANDED = 1500
 _WELL_CONNECTED = 100  # neighbours, on average
 

@@ -6,6 +6,7 @@ In a GMTM, γ is smooth. In an MSM, it is the indicator of a bin (Appendix I).
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
@@ -19,6 +20,7 @@ from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.kinetics import observables
 from slowmodes.kinetics.chain import Chain, reciprocal
+from slowmodes.kinetics.graph import SMALL
 from slowmodes.kinetics.pathways import Pathways, transition_paths
 from slowmodes.kinetics.states import States, find_states
 from slowmodes.tica.model import SlowModel
@@ -125,7 +127,7 @@ class KineticModel(SlowModel):
 
     def propagate(self, start: Array, steps: Any) -> list[Array]:
         """K (HK)^(n−1) · start, for each n ≥ 1 in `steps`. From a mean of γ, it gives ρ / π = γ·result."""
-        step = self.coupling @ self.overlap
+        step = self._step
         results, now, reached = {}, self.coupling @ start, 1
         for n in sorted({whole_number("steps", n) for n in steps}):
             if n - reached > 50 and step.shape[0] <= 2000:
@@ -135,6 +137,11 @@ class KineticModel(SlowModel):
                     now = step @ now
             results[n], reached = now, n
         return [results[n] for n in steps]
+
+    @cached_property
+    def _step(self) -> Any:
+        step = self.coupling @ self.overlap
+        return step.toarray() if sparse.issparse(step) and step.shape[0] <= SMALL else step
 
     def metastable_states(self, n: int) -> States:
         """`n` states by PCCA+. If that would leave one empty there are fewer, with a warning."""
@@ -181,6 +188,12 @@ class KineticModel(SlowModel):
     def weight_factors(self, data: Trajectories) -> Array:
         """u ≥ 0 such that frames weighted by w = γ·u have the model's populations: Σ w γ = f."""
 
+    def weighted_sums(
+        self, data: Trajectories
+    ) -> tuple[Callable[[Array, Array], Array], Callable[[Array], Array]]:
+        """A statistic of frames and their values a, and the function that turns its sum into Σ w γ a."""
+        return partial(_weighted_sum, self, self.weight_factors(data)), np.asarray
+
     def expectation(self, X: Any, observable: Any) -> Any:
         """The equilibrium mean of an observable, given for each frame and arranged as X is."""
         mean = observables.loadings(self, self.chart.matching(X), observable).sum(axis=0)
@@ -201,3 +214,8 @@ class KineticModel(SlowModel):
 
 def _as_column(model: KineticModel, frames: Array) -> Array:
     return model.locate(frames).astype(np.int32)[:, None]
+
+
+def _weighted_sum(model: KineticModel, u: Array, frames: Array, values: Array) -> Array:
+    gamma = model.gamma(frames)
+    return gamma.T @ (values * (gamma @ u)[:, None])

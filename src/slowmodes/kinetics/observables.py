@@ -1,14 +1,14 @@
 """Equilibrium averages and time correlations of anything measured on the frames."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from slowmodes.arrays import Array
-from slowmodes.data.blocks import Block
-from slowmodes.data.mapping import beside
-from slowmodes.data.passes import Pass
+from slowmodes.data.mapping import per_frame
+from slowmodes.data.passes import sum_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError
 
@@ -16,27 +16,26 @@ if TYPE_CHECKING:
     from slowmodes.kinetics.model import KineticModel
 
 
-def loadings(model: "KineticModel", data: Trajectories, observable: Any) -> Array:
-    """∫ γ a π dx, (memberships, columns of a)."""
-    statistic = partial(_loadings, model, model.weight_factors(data))
-    return Pass(beside(data, observable), width=model.width).sum(statistic)
-
-
 def correlation(model: "KineticModel", data: Trajectories, a: Any, b: Any, steps: list[int]) -> Array:
     """E[a(0) b(nτ)] = (∫ γ b π)ᵀ K (HK)^(n−1) (∫ γ a π). At n = 0 it is the weighted mean of ab."""
-    both = beside(beside(data, a), a if b is None else b)
-    if both.n_columns != data.n_columns + 2:
+    values = [per_frame(data, each) for each in ([a] if b is None else [a, b])]
+    if any(each.n_columns != 1 for each in values):
         raise InputError("A correlation takes observables with one value for each frame.")
-    statistic = partial(_loadings, model, model.weight_factors(data), product=True)
-    first, second, product = Pass(both, width=model.width).sum(statistic).T
+    weighted, finish = model.weighted_sums(data)
+    sums = finish(sum_frames(partial(_with_product, weighted, 0 in steps), data, *values, width=model.width))
+    first, second = sums[:, 0], sums[:, len(values) - 1]
     later = iter(model.propagate(first, [n for n in steps if n != 0]))
-    return np.array([product.sum() if n == 0 else second @ next(later) for n in steps])
+    return np.array([sums[:, -1].sum() if n == 0 else second @ next(later) for n in steps])
+
+
+def loadings(model: "KineticModel", data: Trajectories, observable: Any) -> Array:
+    """∫ γ a π dx, (memberships, columns of a)."""
+    weighted, finish = model.weighted_sums(data)
+    return finish(sum_frames(weighted, data, per_frame(data, observable), width=model.width))
 
 
 def cells_where(model: "KineticModel", data: Trajectories, chosen: Any) -> Array:
-    votes = Pass(beside(data, chosen), width=model.width).sum(
-        partial(_votes, model, len(model.chain.populations))
-    )
+    votes = sum_frames(partial(_votes, model), data, per_frame(data, chosen), width=model.width)
     if not len(cells := np.flatnonzero(votes > 0)):
         raise InputError(
             "The chosen frames are the majority in no cell. Choose more, or use finer microstates."
@@ -44,14 +43,15 @@ def cells_where(model: "KineticModel", data: Trajectories, chosen: Any) -> Array
     return cells
 
 
-def _loadings(model: "KineticModel", u: Array, block: Block, product: bool = False) -> Array:
-    frames, values = np.hsplit(block.frames, [len(model.chart.names)])
-    if product:
-        values = np.column_stack([values, values.prod(axis=1)])
-    gamma = model.gamma(frames)
-    return gamma.T @ (values * (gamma @ u)[:, None])
+def _with_product(
+    weighted: Callable[[Array, Array], Array], wanted: bool, frames: Array, *values: Array
+) -> Array:
+    columns = [each[:, 0] for each in values]
+    product = [np.multiply(columns[0], columns[-1], dtype=float)] if wanted else []
+    return weighted(frames, np.array([*columns, *product]).T)
 
 
-def _votes(model: "KineticModel", n_cells: int, block: Block) -> Array:
-    cells = model.locate(block.frames[:, :-1])
-    return np.bincount(cells + 1, np.where(block.frames[:, -1], 1, -1), n_cells + 1)[1:]
+def _votes(model: "KineticModel", frames: Array, chosen: Array) -> Array:
+    return np.bincount(
+        model.locate(frames) + 1, np.where(chosen[:, -1], 1, -1), len(model.chain.populations) + 1
+    )[1:]

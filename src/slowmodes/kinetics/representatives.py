@@ -1,17 +1,19 @@
 """Frames that stand for a state, or for the way along a slow coordinate. Each is a (run, frame)."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from slowmodes.arrays import Array, Seed
 from slowmodes.data.blocks import Block
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import Pass, sum_frames
 from slowmodes.data.sampling import uniforms
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.kinetics.states import States
+from slowmodes.kinetics.states import States, by_cell
 from slowmodes.tica.base import projected
 from slowmodes.tica.model import SlowModel
 
@@ -20,10 +22,20 @@ Frames = list[tuple[int, int]]
 
 def state_frames(states: States, X: Any, n: int = 10, seed: Seed = 0) -> list[Frames]:
     """For each state, up to `n` frames drawn from its core, where the membership is highest."""
-    data, core = states.model.chart.matching(X), states.cell_cores[:, None] == np.arange(len(states))
-    table = np.vstack([np.where(core, 0.0, np.inf), np.full(len(states), np.inf)])
-    key = int(np.random.default_rng(seed).integers(2**31))
-    return best_frames(data, partial(_drawn, states, table, key), n)
+    cores, key = np.append(states.cell_cores, -1), int(np.random.default_rng(seed).integers(2**31))
+    return draw_frames(
+        states.model.chart.matching(X), partial(by_cell, states.model, cores), len(states), n, key
+    )
+
+
+def draw_frames(
+    data: Trajectories, group_of: Callable[[Array], Array], n_groups: int, n: int, key: int
+) -> list[Frames]:
+    """For each group, up to `n` of its frames at random. `group_of` gives that of each frame, or −1."""
+    parts = Pass(data, width=16).sum(partial(_lowest, group_of, n_groups, n, key))
+    groups, draws, numbers = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(draws)
+    return [_located(data, numbers[order[groups[order] == group][:n]]) for group in range(n_groups)]
 
 
 def frames_along(model: SlowModel, X: Any, process: int = 0, n: int = 10) -> Frames:
@@ -34,41 +46,37 @@ def frames_along(model: SlowModel, X: Any, process: int = 0, n: int = 10) -> Fra
 
 def spread_along(data: Trajectories, column: int, n: int) -> Frames:
     """`n` frames evenly spaced from the least value of a column to its greatest."""
-    ends = [frame for [frame] in best_frames(data, partial(_extremes, column), 1)]
-    low, high = (data.runs[run].read(frame, frame + 1)[0, column] for run, frame in ends)
-    return [frame for [frame] in best_frames(data, partial(_distances, column, np.linspace(low, high, n)), 1)]
+    ends = np.array(sum_frames(partial(_extremes, column), data))
+    parts = Pass(data, width=16).sum(partial(_closest, column, np.linspace(ends.min(), ends.max(), n)))
+    gaps, numbers = map(np.array, zip(*parts, strict=True))
+    return _located(data, numbers[gaps.argmin(axis=0), np.arange(n)])
 
 
-def best_frames(data: Trajectories, cost: Callable[[Block], Array], n: int) -> list[Frames]:
-    """For each column of `cost(block)`, the `n` frames where it is least. An infinite cost rules one out."""
-    costs, numbers = map(
-        np.concatenate, zip(*Pass(data, width=32).sum(partial(_least, cost, n)), strict=True)
-    )
-    edges = np.cumsum([0, *data.lengths])
-    chosen = []
-    for column, frames in zip(costs.T, numbers.T, strict=True):
-        order = np.lexsort((frames, column))[:n]
-        frames = frames[order[np.isfinite(column[order])]]
-        runs = np.searchsorted(edges, frames, side="right") - 1
-        chosen.append(list(zip(runs.tolist(), (frames - edges[runs]).tolist(), strict=True)))
-    return chosen
+def _located(data: Trajectories, numbers: Array) -> Frames:
+    """Frames, from their numbers among all."""
+    edges = [0, *accumulate(data.lengths)]
+    return [(run := bisect_right(edges, number) - 1, number - edges[run]) for number in numbers.tolist()]
 
 
-def _least(cost: Callable[[Block], Array], n: int, block: Block) -> list[tuple[Array, Array]]:
-    costs = cost(block)
-    rows = (
-        costs.argmin(axis=0)[None] if n == 1 else np.argpartition(costs, min(n, len(costs)) - 1, axis=0)[:n]
-    )
-    return [(np.take_along_axis(costs, rows, axis=0), block.frame_numbers()[rows])]
+def _lowest(
+    group_of: Callable[[Array], Array], n_groups: int, n: int, key: int, block: Block
+) -> list[tuple[Array, ...]]:
+    """Each frame has a random number of its own. Only the `n` lowest of a group can be drawn."""
+    groups, numbers = group_of(block.frames), block.frame_numbers()
+    draws = uniforms(numbers, key)
+    kept = []
+    for group in range(n_groups):
+        rows = np.flatnonzero(groups == group)
+        kept.append(rows if len(rows) <= n else rows[draws[rows].argpartition(n)[:n]])
+    rows = np.concatenate(kept)
+    return [(groups[rows], draws[rows], numbers[rows])]
 
 
-def _drawn(states: States, table: Array, key: int, block: Block) -> Array:
-    return table[states.model.locate(block.frames)] + uniforms(block.frame_numbers(), key)[:, None]
+def _extremes(column: int, frames: Array) -> list[float]:
+    return [frames[:, column].min(), frames[:, column].max()]
 
 
-def _extremes(column: int, block: Block) -> Array:
-    return np.outer([1, -1], block.frames[:, column]).T
-
-
-def _distances(column: int, targets: Array, block: Block) -> Array:
-    return np.abs(block.frames[:, column] - targets[:, None]).T
+def _closest(column: int, targets: Array, block: Block) -> list[tuple[Array, Array]]:
+    gaps = np.abs(np.ascontiguousarray(block.frames[:, column]) - targets[:, None])
+    rows = gaps.argmin(axis=1)
+    return [(gaps[np.arange(len(rows)), rows], block.frame_numbers()[rows])]

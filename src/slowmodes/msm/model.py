@@ -1,5 +1,6 @@
 """An MSM as a Markov transition model whose memberships are the indicators of bins (Appendix I)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Self
@@ -9,10 +10,9 @@ from scipy import sparse
 
 from slowmodes import limits
 from slowmodes.arrays import Array
-from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
 from slowmodes.data.mapping import gathered
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import sum_frames
 from slowmodes.data.sampling import nearest
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError
@@ -95,18 +95,24 @@ class MSMModel(KineticModel):
         return table.take(self.locate(frames), axis=0)
 
     def weight_factors(self, data: Trajectories) -> Array:
-        return self._shared_among(Pass(data).sum(partial(_sizes, self)))
+        return self._shared_among(sum_frames(partial(_sizes, self), data))
 
     def _weights(self, data: Trajectories) -> Array:
         """The frames are assigned once, not once for each pass."""
         cells = gathered(data, self.locate)
         return np.append(self._shared_among(cell_sizes(cells, len(self.populations))), 0).take(cells)
 
+    def weighted_sums(
+        self, data: Trajectories
+    ) -> tuple[Callable[[Array, Array], Array], Callable[[Array], Array]]:
+        """A bin's frames share one weight, so the same pass can count them."""
+        return partial(_sums_by_bin, self), lambda sums: (sums[1:] * self._shared_among(sums[0])).T
+
     def _shared_among(self, sizes: Array) -> Array:
         """Each bin's population, over its number of frames."""
         if not (total := self.populations @ (sizes > 0)) > 0:
             raise InputError("No frame lies in the model's connected set.")
-        return self.populations * reciprocal(sizes * total)
+        return self.populations * (sizes > 0) / (np.maximum(sizes, 1) * total)
 
     def gamma(self, frames: Array) -> Any:
         cells = self.locate(frames)
@@ -140,5 +146,11 @@ def checked_labels(frames: Array) -> Array:
     return labels
 
 
-def _sizes(model: MSMModel, block: Block) -> Array:
-    return cell_sizes(model.locate(block.frames), len(model.populations))
+def _sizes(model: MSMModel, frames: Array) -> Array:
+    return cell_sizes(model.locate(frames), len(model.populations))
+
+
+def _sums_by_bin(model: MSMModel, frames: Array, values: Array) -> Array:
+    """The frames in each bin, then the sum there of each column of `values`."""
+    cells, n = model.locate(frames) + 1, len(model.populations) + 1
+    return np.array([np.bincount(cells, column, n)[1:] for column in (None, *values.T)])

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.interpolate import RegularGridInterpolator
 from scipy.sparse.linalg import eigsh
 
-from slowmodes.arrays import Array, Seed, fix_signs
+from slowmodes.arrays import Array, Seed, signs
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.data.workers import run_all
 from slowmodes.errors import whole_number
@@ -141,6 +141,6 @@ def _spectrum(system: System, n: int) -> Spectrum:
     rates, vectors = eigsh(minus_generator.tocsc(), n + 1, sigma=-0.1, v0=np.linspace(1, 2, inside.sum()))
     order = np.argsort(rates)[1:]
     values = np.zeros((len(root), n))
-    values[inside] = fix_signs(vectors[:, order]) / root[inside, None]
+    values[inside] = (vectors * signs(vectors))[:, order] / root[inside, None]
     shape = tuple(map(len, axes))
     return Spectrum(1 / rates[order], axes, populations.reshape(shape), values.reshape(*shape, n))

@@ -135,7 +135,7 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         return np.abs(self.eigenvalues_) if self.kinetic_map else 1.0
 
     def _fitted(self) -> Model:
-        if "model_" not in vars(self):
+        if not hasattr(self, "model_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 

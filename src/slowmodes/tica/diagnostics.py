@@ -52,7 +52,8 @@ def doubts(
     traces = _traces(data, model.project)
     if long_lived and _look_like_cosines(traces):
         return [_RANDOM_WALK]
-    spans = np.array([[trace.min(axis=0), trace.max(axis=0)] for trace in traces])
+    joined, firsts = np.concatenate(traces), np.cumsum([0, *map(len, traces[:-1])])
+    spans = np.stack([np.minimum.reduceat(joined, firsts), np.maximum.reduceat(joined, firsts)], axis=1)
     if gaps and _has_gap(spans) and _has_gap(_spans(data, model)):
         return [
             Note(
@@ -73,9 +74,13 @@ def noise_level(n_functions: int, n_pairs: float) -> float:
 def _traces(data: Trajectories, project: Callable[[Array], Array]) -> list[Array]:
     """The first few coordinates, at evenly spaced frames of some of the runs."""
     runs = data.runs[:: -(-len(data) // _MOST_RUNS)]
-    rows = [np.linspace(0, run.length - 1, min(run.length, 64)).astype(int) for run in runs]
+    rows = [_evenly(run.length) for run in runs]
     frames = np.concatenate([run.take(some) for run, some in zip(runs, rows, strict=True)])
     return np.split(project(frames)[:, :_PROCESSES], np.cumsum([len(some) for some in rows])[:-1])
+
+
+def _evenly(length: int) -> Array:
+    return np.arange(length) if length <= 64 else np.arange(64) * (length - 1) // 63
 
 
 def _principal(model: SlowModel, frames: Array) -> Array:
@@ -86,11 +91,11 @@ def _principal(model: SlowModel, frames: Array) -> Array:
 def _look_like_cosines(traces: list[Array]) -> bool:
     """Whether, for several coordinates, a few half-waves carry nearly all the variance within the runs."""
     smooth = overall = np.zeros(traces[0].shape[1])
-    for trace in traces:
-        if (n := len(trace)) >= 32:
-            waves = np.sqrt(2 / n) * np.cos(np.pi * np.outer(np.arange(1, 7), np.arange(n) + 0.5) / n)
-            smooth = smooth + ((waves @ trace) ** 2).sum(axis=0)
-            overall = overall + n * trace.var(axis=0)
+    for n in {len(trace) for trace in traces if len(trace) >= 32}:
+        alike = np.array([trace for trace in traces if len(trace) == n])
+        waves = np.sqrt(2 / n) * np.cos(np.pi * np.outer(np.arange(1, 7), np.arange(n) + 0.5) / n)
+        smooth = smooth + ((waves @ alike) ** 2).sum(axis=(0, 1))
+        overall = overall + n * alike.var(axis=1).sum(axis=0)
     return len(smooth) > 1 and bool(np.all(smooth > 0.6 * overall) and smooth.sum() > 0.8 * overall.sum())
 
 

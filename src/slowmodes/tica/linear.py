@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from slowmodes import limits
 from slowmodes.arrays import Array, Stack
@@ -47,24 +49,38 @@ class TICA(Estimator[TICAModel]):
 
     def partial_fit(self, X: Any, y: None = None, *, client: Any = None) -> Self:
         """Add runs to the fit. No pair joins the frames of two calls."""
-        if "model_" not in vars(self):
+        if "model_" in vars(self):
+            self._added = self._resumed(self.model_)
+        elif "_added" not in vars(self):
             return self.fit(X, client=client)
-        old = self.model_
+        chart, clock, lag, shift, earlier = self._added
+        data = chart.matching(X)
+        if data.dt is not None and not clock.agrees_with(data.clock):
+            raise InputError(
+                f"The new runs have frames {data.clock.describe(1)} apart, the earlier {clock.describe(1)}."
+            )
+        with running_on(client):
+            [[new]] = self._moments(data, [data.lag_frames(lag)], chart, shift)
+        self._added = chart, clock, lag, shift, earlier + new
+        self.__dict__.pop("model_", None)
+        return self
+
+    @cached_property
+    def model_(self) -> TICAModel:  # type: ignore[override]
+        """`fit` sets it. After `partial_fit` it is solved only when asked for,
+        which can cost more than a run."""
+        if "_added" not in vars(self):
+            raise NotFittedError("This TICA is not fitted yet. Call fit first.")
+        return self._solve(*self._added)
+
+    def _resumed(self, old: TICAModel) -> tuple[Chart, Clock, int, Array, Moments]:
+        """The arguments of `_solve` that give this model."""
         if self.reweight or old.covariance is None or old.decay is None:
             raise InputError(
                 "partial_fit needs a model fitted without reweighting. Call fit with all the runs."
             )
-        data = old.chart.matching(X)
-        if data.dt is not None and not old.clock.agrees_with(data.clock):
-            raise InputError(
-                f"The new runs have frames {data.clock.describe(1)} apart, "
-                f"the earlier {old.clock.describe(1)}."
-            )
-        with running_on(client):
-            [[new]] = self._moments(data, [data.lag_frames(old.lag)], old.chart, old.mean)
-        earlier = Moments(1.0, np.zeros_like(old.mean), old.covariance, old.decay) * (2 * old.n_pairs)
-        self.model_ = self._solve(old.chart, old.clock, old.lag, old.mean, earlier + new)
-        return self
+        moments = Moments(1.0, np.zeros_like(old.mean), old.covariance, old.decay) * (2 * old.n_pairs)
+        return old.chart, old.clock, old.lag, old.mean, moments
 
     def truncate(self, n_components: int) -> Self:
         """Keep only the slowest components of the fit."""

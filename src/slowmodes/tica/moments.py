@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -41,7 +41,7 @@ class Moments(Additive):
         """(6), less the rough mean."""
         return self.total / self.divisor
 
-    @property
+    @cached_property
     def covariance(self) -> Array:
         """Σ of (7)."""
         return self.squares / self.divisor - np.outer(self.mean, self.mean)
@@ -125,23 +125,21 @@ def _block_moments(
     x = shifted(features(block.frames), shift)
     extra = None if weigh is None else weigh(x)
     weighted = extra is not None or block.weights is not None
-    twice_all = None if weighted else 2 * inner(x, x)
+    twice_all, twice_sum = (None, None) if weighted else (2 * inner(x, x), inner(np.full(len(x), 2.0), x))
     moments = []
     for lag in lags:
-        pairs = block.pair_weights(lag)
-        n = len(pairs)
-        if extra is not None:
-            pairs *= extra[:n]
-        uses = np.zeros(len(x))  # how often each frame is in a pair
-        uses[:n] = pairs
-        uses[lag:] += pairs
+        n = max(len(x) - lag, 0)
         step = np.subtract(x[lag:], x[:n], out=scratch("step", n, x.shape[1]))
         if twice_all is None:
-            squares, steps = gram(x, uses), gram(step, pairs)
+            pairs = block.pair_weights(lag) * (1.0 if extra is None else extra[:n])
+            uses = np.zeros(len(x))  # how often each frame is in a pair
+            uses[:n] = pairs
+            uses[lag:] += pairs
+            moments.append(Moments(float(uses.sum()), inner(uses, x), gram(x, uses), gram(step, pairs)))
         else:
-            # Every frame is in two pairs, but for the first and last τ of each piece.
-            ends = np.flatnonzero(uses != 2)
-            step[pairs == 0] = 0
-            squares, steps = twice_all - gram(x[ends], 2 - uses[ends]), inner(step, step)
-        moments.append(Moments(float(uses.sum()), inner(uses, x), squares, steps))
+            # Every frame begins one pair and ends another, but for a few at the ends of each piece.
+            step[unpaired := block.unpaired(lag)] = 0
+            ends = x[np.concatenate([unpaired, unpaired + lag, np.arange(n, len(x)), np.arange(len(x) - n)])]
+            total, squares = twice_sum - ends.sum(axis=0), twice_all - inner(ends, ends)
+            moments.append(Moments(2.0 * (n - len(unpaired)), total, squares, inner(step, step)))
     return _EachLag(moments)

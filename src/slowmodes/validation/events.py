@@ -8,7 +8,7 @@ import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import Pass, sum_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.states import States, by_cell
 from slowmodes.tica.base import model_of
@@ -29,7 +29,7 @@ def round_trips(model: Any, X: Any) -> Array:
     data = model.chart.matching(X)
     if not len(model.eigenvalues):
         return np.empty(0, dtype=int)
-    sums, counts = Pass(data, width=model.width).sum(partial(_sides, model))
+    sums, counts = sum_frames(partial(_sides, model), data, width=model.width)
     low, high = sums / np.maximum(counts, 1e-300)
     cores = partial(_ends, model, low + 0.2 * (high - low), low + 0.8 * (high - low))
     trips = [_passages(visits, 2) for visits in _visits(data, cores, model.width)]
@@ -80,10 +80,12 @@ def _entries(cores: Cores, blocks: Iterable[Block]) -> list[list[tuple[Array, Ar
     return found
 
 
-def _sides(model: SlowModel, block: Block) -> Array:
-    values = model.project(block.frames)
-    sides = np.abs([np.minimum(values, 0), np.maximum(values, 0)])
-    return np.array([(sides * values).sum(axis=1), sides.sum(axis=1)])
+def _sides(model: SlowModel, frames: Array) -> Array:
+    """Σ |r| r and Σ |r|, over the negative values and over the positive."""
+    values = model.project(frames)
+    below, above = np.minimum(values, 0), np.maximum(values, 0)
+    squares = [-np.einsum("tk,tk->k", below, below), np.einsum("tk,tk->k", above, above)]
+    return np.array([squares, [-np.einsum("tk->k", below), np.einsum("tk->k", above)]])
 
 
 def _ends(model: SlowModel, low: Array, high: Array, frames: Array) -> Array:

@@ -1,9 +1,12 @@
-"""Rows of text to numbers. What the compiled parser leaves is read, or refused, line by line."""
+"""Rows of text to numbers. What a quick parser leaves is read, or refused, line by line."""
 
 import csv
+import io
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +20,9 @@ _NUMBER = {
     ",": re.compile(r"[+-]?(\d+(,\d+)?([ed][+-]?\d+)?|nan|inf|infinity)", re.I | re.A),
 }
 _WORD = re.compile(r'"[^"]*"|\S+')
-_SMALL = 2**15  # bytes; Python reads so few at once, and a small table need not wait for Numba to start
+_SMALL = 2**12  # bytes, which are read line by line at once
+_WORTH_NUMBA = 40e6  # bytes, which NumPy's parser reads in the time that Numba takes to start
+_read_by_numpy = 0
 _LONGEST_LABEL = 16
 
 
@@ -46,7 +51,8 @@ def parse(task: Task) -> Parsed:
         text = text.translate(bytes.maketrans(ignored, b" " * len(ignored)))
     if not text.endswith(b"\n"):
         text += b"\n"
-    return (len(text) > _SMALL and _at_once(text, task)) or _line_by_line(text, task)
+    quick = len(text) > _SMALL and (_with_numpy(text, task) or _at_once(text, task))
+    return quick or _line_by_line(text, task)
 
 
 def split(line: str, separator: str | None) -> list[str]:
@@ -73,6 +79,26 @@ def counts_evenly(values: Sequence[float | None] | Array, least: int) -> bool:
     steps = np.diff(stamps)
     usual = np.median(steps)
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.05 * usual) >= 0.8)
+
+
+def _with_numpy(text: bytes, task: Task) -> Parsed | None:
+    """Rows of nothing but numbers, until Numba has started or there is enough text to start it for."""
+    global _read_by_numpy
+    layout = task.piece.layout
+    if _numba_pays(task.path) or task.label is not None or layout.decimal != "." or text.isspace():
+        return None
+    _read_by_numpy += len(text)
+    try:
+        values = np.loadtxt(
+            io.BytesIO(text), delimiter=layout.separator, comments=None, ndmin=2, encoding="ascii"
+        )
+    except ValueError:
+        return None
+    return Parsed(values[:, task.columns]) if values.shape[1] == len(layout.names) else None
+
+
+def _numba_pays(path: str) -> bool:
+    return "numba" in sys.modules or max(_read_by_numpy, Path(path).stat().st_size) > _WORTH_NUMBA
 
 
 def _at_once(text: bytes, task: Task) -> Parsed | None:

@@ -38,7 +38,7 @@ def head(path: str) -> list[str]:
             f"{path} is not a UTF-8 text table, a NumPy file or a known kind of trajectory. "
             "If it is UTF-16 text or a spreadsheet, save it as CSV in UTF-8."
         )
-    return [as_text(line) for line in raw.split(b"\n", 20 * _SAMPLE)[: 20 * _SAMPLE]]
+    return as_text(raw).split("\n", 20 * _SAMPLE)[: 20 * _SAMPLE]
 
 
 def pieces(path: str, form: Format) -> Iterator[Piece]:
