@@ -1,5 +1,4 @@
-"""Fresh processes on small jobs, where imports are most of the time,
-and what a first call adds by compiling."""
+"""Fresh processes on small jobs, where imports take most of the time, and the cost of first compiling."""
 
 import os
 import sys

@@ -1,5 +1,4 @@
-"""The cases of the sweep: (name, ours) or (name, ours, the peer's).
-Each may use what an earlier one fitted."""
+"""The sweep's cases: (name, ours) or (name, ours, the peer's). Each may use an earlier one's fit."""
 
 import shutil
 from collections.abc import Iterator

@@ -36,8 +36,7 @@ def as_double(values: Array) -> Array:
 
 
 def subtract_row(values: Array, row: Array, out: Array) -> Array:
-    """values − row, into a contiguous `out`. NumPy is slow along short rows,
-    so several are treated as one."""
+    """values − row, into a contiguous `out`. NumPy is slow along short rows, so several go as one."""
     fold = max(1, 512 // len(row))
     bulk, wide = len(values) // fold * fold, (-1, fold * len(row))
     np.subtract(values[:bulk].reshape(wide), row[None].repeat(fold, 0).ravel(), out=out[:bulk].reshape(wide))

@@ -24,9 +24,8 @@ RISE = 1.15  # the most that a converged timescale grows when the lag is four ti
 _SUSTAINED = 1.28  # and when it is eight times as long
 _MOST_STATES = 8
 _GAP = 1.5
-_SHARP = (
-    0.72  # halving one harmonic well explains 2/π of its slow coordinate; wells behind barriers, over 0.8
-)
+# Halving one harmonic well explains 2/π of its slow coordinate. Wells behind barriers explain over 0.8.
+_SHARP = 0.72
 
 
 @dataclass(frozen=True)

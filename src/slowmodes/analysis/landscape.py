@@ -15,8 +15,7 @@ _PROCESSES = 4
 
 @dataclass(frozen=True, eq=False)
 class Landscape:
-    """Histograms in which each frame has its equilibrium weight.
-    Each array begins with an axis for each column.
+    """Histograms of the frames at their equilibrium weights. Each array begins with an axis a column.
 
     free_energy: in kT above the lowest bin; NaN where there is no frame.
     coordinates: the mean of each of the slowest few coordinates.

@@ -166,15 +166,9 @@ def _time(value: float, unit: str, otherwise: str = "not determined") -> str:
 
 def _span(ends: Array, unit: str) -> str:
     low, high = (_time(end, unit, "") for end in ends)
-    return (
-        f"{low} to {high}"
-        if low and high
-        else f"over {low}"
-        if low
-        else f"under {high}"
-        if high
-        else "unknown"
-    )
+    if low:
+        return f"{low} to {high}" if high else f"over {low}"
+    return f"under {high}" if high else "unknown"
 
 
 def percent(share: float) -> str:

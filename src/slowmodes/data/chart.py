@@ -73,8 +73,7 @@ class Chart(Frozen):
         return points
 
     def inverse(self, points: Array) -> Array:
-        """Coordinates back in the data's units, for a chart that does not embed.
-        Only its `sources` return."""
+        """The `sources` of some coordinates, in the data's units, for a chart that does not embed."""
         frames = points / self.scale + self.shift
         for name, (low, high) in self.ranges().items():
             column = self.sources == self.names.index(name)

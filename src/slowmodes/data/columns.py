@@ -1,6 +1,7 @@
 """Which columns are features: what a name says of its column, and what the user asked for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from numbers import Integral
@@ -79,14 +80,14 @@ def clock_column(roles: Sequence[str | None]) -> int | None:
     return next((roles.index(role) for role in (TIME, STEP, INDEX, RUN) if role in roles), None)
 
 
-def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+def distinct(names: Iterable[str], taken: Iterable[str] = (), mark: str = "_") -> list[str]:
     """The names, with _2, _3 and so on after those that repeat."""
-    seen, result = set(taken), []
+    seen, repeats, result = set(taken), Counter[str](), []
     for name in names:
-        unique, count = name, 1
+        unique = name
         while unique in seen:
-            count += 1
-            unique = f"{name}_{count}"
+            repeats[name] += 1
+            unique = f"{name}{mark}{repeats[name] + 1}"
         seen.add(unique)
         result.append(unique)
     return result

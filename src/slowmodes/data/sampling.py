@@ -15,8 +15,7 @@ _STRAYS = 4
 
 
 def sample_frames(data: Trajectories, size: int, chart: Callable[[Array], Array]) -> Array:
-    """Frames as they are stored: all if there are at most `size`. Otherwise that many, evenly spread,
-    and some strays.
+    """Up to `size` frames as they are stored, evenly spread, and some strays if that is not all.
 
     An even sample misses a visit shorter than its spacing. So each block adds the few frames that lie
     farthest from a handful of its others, which is where such a visit shows.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slowmodes.data.columns import listed
 from slowmodes.data.recording import Recording
 from slowmodes.data.runs import JoinedRun, Run
 from slowmodes.data.units import SECONDS, Clock, Lag, convert, parse_time
@@ -15,14 +16,7 @@ _GIVE = "--dt (dt= in Python)"
 
 def stated_clock(dt: str | float | None, time_unit: str | None) -> Clock | None:
     """The interval that the user gave, in `time_unit` if there is one."""
-    if dt is None:
-        return None
-    if not isinstance(dt, str) and time_unit is None:
-        raise InputError(f"The frame interval {dt} needs a unit, as in dt='100 ps'.")
-    value, unit = parse_time(dt if isinstance(dt, str) else f"{float(dt)!r} {time_unit}", "frame interval")
-    if value <= 0 or (unit == "frames" and value != 1):
-        raise InputError(f"The frame interval must be a positive time, such as '100 ps', not {dt!r}.")
-    return _in_unit(Clock(value, unit), time_unit)
+    return None if dt is None else _in_unit(Clock.stated(dt, time_unit), time_unit)
 
 
 def shared_clock(
@@ -81,12 +75,14 @@ def joined(recordings: Sequence[Recording], join: bool) -> tuple[list[Run], list
         chains += [[run] for run in runs]
     notes = []
     if made:
-        notes.append(Note("joined", f"Joined into one run: {_some(made)}."))
+        notes.append(Note("joined", f"Joined into one run: {listed(made, 3)}."))
     if possible:
-        message = f"Time runs on in {_some(possible)}. If they are one run, use --join (join=True in Python)."
+        message = (
+            f"Time runs on in {listed(possible, 3)}. If they are one run, use --join (join=True in Python)."
+        )
         notes.append(Note("could_join", message))
     if join and apart:
-        notes.append(Note("not_joined", f"Not joined, since time is not seen to run on: {_some(apart)}."))
+        notes.append(Note("not_joined", f"Not joined, since time is not seen to run on: {listed(apart, 3)}."))
     return [chain[0] if len(chain) == 1 else JoinedRun(chain) for chain in chains], notes
 
 
@@ -171,7 +167,3 @@ def _is_colvars_restart(before: Recording, after: Recording) -> bool:
     return np.allclose(
         last.read(last.length - 1, last.length), after.runs[0].read(0, 1), rtol=1e-4, atol=1e-6
     )
-
-
-def _some(pairs: list[str]) -> str:
-    return "; ".join(pairs[:3]) + (f"; and {len(pairs) - 3} more" if len(pairs) > 3 else "")

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
@@ -15,6 +14,7 @@ import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data import md_files
+from slowmodes.data.columns import distinct
 from slowmodes.data.feature_cache import FeatureCache, digest
 from slowmodes.data.imaging import Imaging
 from slowmodes.data.md import is_md_file
@@ -66,7 +66,7 @@ class System:
             (chain.chain_id or "").strip() or ascii_uppercase[chain.index % 26]
             for chain in self.topology.chains
         ]
-        return distinct(f"{chains[r.chain.index]}:{r.name}{r.resSeq}" for r in self.residues)
+        return distinct((f"{chains[r.chain.index]}:{r.name}{r.resSeq}" for r in self.residues), mark="#")
 
     @cached_property
     def molecule_of(self) -> Array:
@@ -219,16 +219,6 @@ def load_system(top: Any, surveys: Sequence[Survey], cache: FeatureCache) -> Sys
         )
     topology, structure = _load(os.fspath(top))
     return System(topology, os.fspath(top), structure, surveys, cache)
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The same names, with "#2", "#3" and so on after those that repeat."""
-    seen: Counter[str] = Counter()
-    result = []
-    for name in names:
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
-    return result
 
 
 def _load(path: str) -> tuple[md.Topology, md.Trajectory | None]:

@@ -12,7 +12,7 @@ import numpy as np
 from slowmodes.arrays import Array
 from slowmodes.data import angles
 from slowmodes.data.runs import ArrayRun, FileRun, Origin, Run, SlicedRun
-from slowmodes.data.units import Clock, Lag, parse_time
+from slowmodes.data.units import Clock, Lag
 from slowmodes.errors import InputError, Note, whole_number
 
 
@@ -48,7 +48,7 @@ class Trajectories(Sequence[Array]):
         self.names = default_names(width) if names is None else [str(name) for name in names]
         if len(self.names) != width or len(set(self.names)) != width:
             raise InputError(f"{width} columns need {width} different names, not {self.names[:20]}.")
-        self.clock = _clock(dt, time_unit)
+        self.clock = Clock() if dt is None else Clock.stated(dt, time_unit)
         self.notes = list(notes)
         self.featurizer = featurizer
         self.weights: list[Array] | None = None
@@ -249,14 +249,3 @@ def _column_labels(data: Any) -> list[str] | None:
     if len(labels) > 1:
         raise InputError(f"The tables have different columns: {' and '.join(map(str, list(labels)[:2]))}.")
     return list(labels.pop()) if labels else None
-
-
-def _clock(dt: str | float | None, unit: str | None) -> Clock:
-    if dt is None:
-        return Clock()
-    if not isinstance(dt, str) and unit is None:
-        raise InputError(f"The frame interval {dt} needs a unit, as in dt='100 ps'.")
-    value, unit = parse_time(dt if isinstance(dt, str) else f"{float(dt)!r} {unit}", "frame interval")
-    if value <= 0 or (unit == "frames" and value != 1):
-        raise InputError(f"The frame interval must be a positive time, such as '100 ps', not {dt!r}.")
-    return Clock(value, unit)

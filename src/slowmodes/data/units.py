@@ -52,6 +52,16 @@ class Clock:
     dt: float = 1.0
     unit: str = "frames"
 
+    @classmethod
+    def stated(cls, dt: str | float, unit: str | None) -> "Clock":
+        """From an interval such as "100 ps", or a number and its unit."""
+        if not isinstance(dt, str) and unit is None:
+            raise InputError(f"The frame interval {dt} needs a unit, as in dt='100 ps'.")
+        value, unit = parse_time(dt if isinstance(dt, str) else f"{float(dt)!r} {unit}", "frame interval")
+        if value <= 0 or (unit == "frames" and value != 1):
+            raise InputError(f"The frame interval must be a positive time, such as '100 ps', not {dt!r}.")
+        return cls(value, unit)
+
     def frames(self, time: Lag, what: str = "lag", least: int = 1) -> int:
         """A time as a whole number of frames. An integer is frames already."""
         if isinstance(time, Integral) and not isinstance(time, bool):

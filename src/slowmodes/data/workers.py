@@ -47,7 +47,7 @@ def run_all(function: Callable[[Any], T], tasks: Sequence[Any], label: str | Non
 def run_here(
     function: Callable[[Any], T], tasks: Sequence[Any], threaded: bool = True, label: str | None = None
 ) -> list[T]:
-    """`run_all` in this process, for work on results that are already here."""
+    """`run_all` in this process, for work whose input or output is here anyway."""
     with settings.options(client=None, threads=settings.current().threads if threaded else 1):
         return list(run_all(function, tasks, label))
 

@@ -148,8 +148,7 @@ class BayesianGMTM(HasPosterior, GMTM):
 
 
 def _diagnostics(ensemble: Ensemble, chains: list[hmc.Draws]) -> dict[str, Any]:
-    """R-hat and effective sample size of up to four timescales that outlast the lag,
-    or else of the slowest."""
+    """R-hat and effective sample size of the slowest timescale, and of three more if they outlast τ."""
     from arviz_stats.base import array_stats
 
     model = ensemble.model

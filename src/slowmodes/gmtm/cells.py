@@ -1,5 +1,4 @@
-"""A GMTM as a chain on cells: its flux between them is Γᵀ K Γ,
-with Γ_ic the integral of γ_i π over cell c."""
+"""A GMTM as a chain on cells, with the flux Γᵀ K Γ. Γ_ic is the integral of γ_i π over cell c."""
 
 import numpy as np
 from scipy import sparse
@@ -46,8 +45,7 @@ class Cells:
 
     @staticmethod
     def _metric(at: Parameters) -> Array:
-        """The slow eigenvectors, each scaled to a range near 1 so that a rare state does not take every
-        cell."""
+        """The slow eigenvectors, each with a range near 1, or a rare state would take every cell."""
         values, vectors = (part[..., :10] for part in at.spectrum())
         ranges = np.ptp(at.balance[1] @ vectors / at.populations[:, None], axis=0)
         return vectors * (4 * np.maximum(values, 0) / np.maximum(ranges, 1.0))

@@ -1,5 +1,4 @@
-"""The likelihood of the flux alone. With the Gaussians fixed,
-their values at each frame are computed once."""
+"""The likelihood of the flux alone. The Gaussians are fixed, so their values are computed once."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -67,8 +67,7 @@ class Parameters:
         return gamma, top + np.log(total)
 
     def spectrum(self) -> tuple[Array, Array]:
-        """λ and c of K H c = λ c, largest first, without the stationary process.
-        (b_k of the paper is b ∘ c_k.)"""
+        """The slow λ and c of K H c = λ c, largest first. b_k of the paper is b ∘ c_k."""
         root = np.sqrt(self.populations)
         scale = np.outer(root, root)
         # H can be nearly singular, so take its root by eigenvalues, and solve a symmetric problem.

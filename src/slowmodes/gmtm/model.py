@@ -146,8 +146,7 @@ class GMTMModel(KineticModel):
         return self.chart.inverse(simulation.equilibrium(self.parameters, whole_number("n", n), rng))
 
     def simulate(self, n_frames: int, n_runs: int = 1, *, start: Any = None, seed: Seed = 0) -> Trajectories:
-        """Runs with frames one lag apart, from equilibrium or from `start` (one point,
-        or one for each run)."""
+        """Runs with frames one lag apart, from equilibrium or from `start`: a point, or one a run."""
         rng, shape = np.random.default_rng(seed), (whole_number("n_runs", n_runs), self.chart.width)
         if start is None:
             first = simulation.equilibrium(self.parameters, n_runs, rng)

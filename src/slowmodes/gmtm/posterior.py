@@ -41,9 +41,8 @@ class Posterior:
 
     def _log_prior(self, theta: Array) -> float:
         at = self.coordinates.parameters(theta)
-        return (
-            self.prior.log_density(at) - np.log(self.coordinates.shares(at)).sum() / 2
-        )  # d log F = 2 du / u
+        jacobian = -np.log(self.coordinates.shares(at)).sum() / 2  # d log F = 2 du / u
+        return self.prior.log_density(at) + jacobian
 
     def _data(self, likelihood: Likelihood, theta: Array) -> tuple[float, Array]:
         at = self.coordinates.parameters(theta)

@@ -9,9 +9,8 @@ from slowmodes.arrays import Array
 from slowmodes.gmtm.coordinates import Coordinates
 from slowmodes.gmtm.flux import Parameters
 
-_SHAPE_PRECISION = (
-    4.0  # a Gaussian may move by half its width, or stretch by half, for one standard deviation
-)
+# A Gaussian may move by half its width, or stretch by half, for one standard deviation.
+_SHAPE_PRECISION = 4.0
 
 
 @dataclass(frozen=True)

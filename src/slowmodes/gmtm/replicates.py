@@ -77,7 +77,6 @@ class Replicates:
 
 
 def _populations(counts: Array) -> Array:
-    """By reversible maximum likelihood; 0 for a Gaussian that not even a tenth of a pair enters and
-    leaves."""
+    """By reversible maximum likelihood; 0 where not even a tenth of a pair enters and leaves."""
     kept = largest_connected(sparse.csr_array(counts * (counts > 0.1 * min(1.0, counts.max()))))
     return reversible_flux(sparse.csr_array(counts), kept).sum(axis=1)

@@ -14,8 +14,7 @@ def equilibrium(at: Parameters, n: int, rng: np.random.Generator) -> Array:
 
 
 def stratified(at: Parameters, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """About `n` points and weights that stand for π, with rare Gaussians and barriers drawn far more
-    often."""
+    """About `n` weighted points that stand for π, with many more on rare Gaussians and barriers."""
     overlap, f = at.balance[1], at.populations
     share = np.sqrt(overlap / np.sqrt(np.outer(f, f)))
     counts = np.round(n * share / share.sum()).astype(int) + np.eye(len(f), dtype=int)

@@ -42,8 +42,7 @@ def split(look: Survey, counts: Array, slow: Array, at: Parameters, m: int) -> P
 
 
 def _best_cut(weights: Array, slow: Array) -> tuple[float, Array]:
-    """The cut across the main axis that removes the most variance: that variance,
-    and the cells on one side."""
+    """The most variance that a cut across the main axis removes, and the cells on one side of it."""
     centred = slow - np.average(slow, axis=0, weights=weights)
     along = centred @ np.linalg.eigh(centred.T * weights @ centred)[1][:, -1]
     order = np.argsort(along)

@@ -149,6 +149,15 @@ class Chain:
         return graph.degrees(flux)
 
 
+def advance(matrix: Any, vectors: Array, times: int) -> Array:
+    """matrix^times · vectors, by squaring where that is the quicker."""
+    if times > 100 and matrix.shape[0] <= 2000:
+        return np.linalg.matrix_power(sparse.csr_array(matrix).toarray(), times) @ vectors
+    for _ in range(times):
+        vectors = matrix @ vectors
+    return vectors
+
+
 def reciprocal(values: Array) -> Array:
     """1 / values, and 0 for a dropped cell."""
     return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 0)

@@ -19,7 +19,7 @@ from slowmodes.data.mapping import by_run, gathered, map_frames
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.kinetics import observables
-from slowmodes.kinetics.chain import Chain, reciprocal
+from slowmodes.kinetics.chain import Chain, advance, reciprocal
 from slowmodes.kinetics.graph import SMALL
 from slowmodes.kinetics.pathways import Pathways, transition_paths
 from slowmodes.kinetics.states import States, find_states
@@ -108,8 +108,7 @@ class KineticModel(SlowModel):
         return gamma.toarray() if sparse.issparse(gamma) else gamma
 
     def eigenfunctions(self, x: Any, operator: str = "transfer", *, stationary: bool = False) -> Array:
-        """Table I: r of the "transfer" operator, φ = r√π of the "symmetrised" one,
-        or l = rπ of the "propagator".
+        """Table I: r of the "transfer" operator, r√π of the "symmetrised" one, rπ of the "propagator".
 
         The columns match `eigenvalues`. With `stationary`, that of eigenvalue 1 comes first.
         """
@@ -127,15 +126,10 @@ class KineticModel(SlowModel):
 
     def propagate(self, start: Array, steps: Any) -> list[Array]:
         """K (HK)^(n−1) · start, for each n ≥ 1 in `steps`. From a mean of γ, it gives ρ / π = γ·result."""
-        step = self._step
         results, now, reached = {}, self.coupling @ start, 1
         for n in sorted({whole_number("steps", n) for n in steps}):
-            if n - reached > 50 and step.shape[0] <= 2000:
-                now = np.linalg.matrix_power(sparse.csr_array(step).toarray(), n - reached) @ now
-            else:
-                for _ in range(n - reached):
-                    now = step @ now
-            results[n], reached = now, n
+            results[n] = now = advance(self._step, now, n - reached)
+            reached = n
         return [results[n] for n in steps]
 
     @cached_property

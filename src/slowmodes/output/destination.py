@@ -27,8 +27,7 @@ def check(folder: Path, patterns: Sequence[str]) -> None:
 
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
-    """An empty folder to write into. If all goes well its files then take the place of the earlier
-    results."""
+    """An empty folder to write into. If all goes well, its files then replace the earlier results."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
     with tempfile.TemporaryDirectory(prefix=".slowmodes-", dir=nearest) as name:
         new, old = Path(name, "new"), Path(name, "old")

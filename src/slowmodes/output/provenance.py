@@ -10,7 +10,7 @@ import numpy as np
 from slowmodes import __version__
 from slowmodes.analysis.result import Analysis
 
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "deeptime", "mdtraj", "matplotlib")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "mdtraj", "matplotlib")
 
 
 def provenance(result: Analysis, command: str | None) -> dict[str, Any]:

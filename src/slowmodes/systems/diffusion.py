@@ -12,9 +12,8 @@ from scipy.sparse.linalg import eigsh
 
 from slowmodes.arrays import Array, Seed, signs
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.data.workers import run_all
+from slowmodes.data.workers import run_here
 from slowmodes.errors import whole_number
-from slowmodes.settings import options
 
 
 @dataclass(frozen=True)
@@ -65,8 +64,7 @@ class System:
     def simulate(
         self, n_frames: int, n_runs: int = 1, *, dt: float | None = None, start: Any = None, seed: Seed = 0
     ) -> Trajectories:
-        """Runs with frames `dt` ns apart, from equilibrium or from `start` (one point,
-        or one for each run)."""
+        """Runs with frames `dt` ns apart, from equilibrium or from `start`: a point, or one a run."""
         shape = (whole_number("n_runs", n_runs), whole_number("n_frames", n_frames), len(self.bounds))
         dt, rng = dt or self.interval, np.random.default_rng(seed)
         runs = np.empty(shape)
@@ -75,8 +73,7 @@ class System:
             start = rng.choice(points, n_runs, p=populations)
         runs[:, 0] = np.reshape(start, (-1, shape[2]))
         batches = np.array_split(runs, min(n_runs, 8))
-        with options(client=None):  # the runs are filled in place
-            list(run_all(partial(self._fill, dt), list(zip(batches, rng.spawn(len(batches)), strict=True))))
+        run_here(partial(self._fill, dt), list(zip(batches, rng.spawn(len(batches)), strict=True)))
         return Trajectories(list(runs), names=["x", "y"][: shape[2]], dt=dt, time_unit="ns", periodic=False)
 
     def _fill(self, dt: float, task: tuple[Array, np.random.Generator]) -> None:
@@ -125,8 +122,7 @@ def _grid(system: System) -> tuple[tuple[Array, ...], Array, Array]:
 
 @cache
 def _spectrum(system: System, n: int) -> Spectrum:
-    """Neighbours exchange at the rate √(π_j / π_i) / h², which obeys detailed balance and tends to the
-    generator."""
+    """Neighbours exchange at the rate √(π_j / π_i) / h², which is reversible and tends to the generator."""
     axes, _, populations = _grid(system)
     root = np.sqrt(populations)
     paths = [

@@ -10,8 +10,8 @@ ornstein_uhlenbeck = System(
 # 4 (x² − 1)²: two equal wells and a barrier of 4 kT.
 double_well = System("double-well", (4, 0, -8, 0, 4), (), bounds=((-2.2, 2.2),), step=0.001, interval=0.05)
 
-# 4 (x⁸ + 0.8 e^(−80x²) + 0.2 e^(−80(x−0.5)²) + 0.5 e^(−40(x+0.5)²)): Prinz et al., J. Chem. Phys. 134,
-# 174105.
+# 4 (x⁸ + 0.8 e^(−80x²) + 0.2 e^(−80(x−0.5)²) + 0.5 e^(−40(x+0.5)²)),
+# of Prinz et al., J. Chem. Phys. 134, 174105.
 four_wells = System(
     "four-wells",
     (0, 0, 0, 0, 0, 0, 0, 0, 4),

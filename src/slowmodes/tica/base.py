@@ -69,8 +69,7 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
         return self
 
     def fit_lags(self, X: Any, lags: Sequence[Lag], *, weights: Any = None, client: Any = None) -> list[Self]:
-        """A fitted copy of this estimator for each of `lags`,
-        for much less than the cost of separate fits."""
+        """A fitted copy of this estimator for each of `lags`, at much less cost than separate fits."""
         if self.n_components is not None:
             whole_number("n_components", self.n_components)
         if not len(lags):

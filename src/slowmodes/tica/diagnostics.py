@@ -1,5 +1,4 @@
-"""Signs that fitted slow coordinates are not slow processes. Each looks at a few frames first,
-so it is cheap."""
+"""Signs that fitted coordinates are not slow processes. Each looks at a few frames first, to be cheap."""
 
 from collections.abc import Callable
 from functools import partial

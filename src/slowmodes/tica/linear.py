@@ -67,8 +67,7 @@ class TICA(Estimator[TICAModel]):
 
     @cached_property
     def model_(self) -> TICAModel:  # type: ignore[override]
-        """`fit` sets it. After `partial_fit` it is solved only when asked for,
-        which can cost more than a run."""
+        """Set by `fit`. After `partial_fit` it is solved on demand, as that can cost more than a run."""
         if "_added" not in vars(self):
             raise NotFittedError("This TICA is not fitted yet. Call fit first.")
         return self._solve(*self._added)

@@ -11,6 +11,7 @@ from slowmodes.data.folds import divide
 from slowmodes.data.passes import total
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError, whole_number
+from slowmodes.kinetics.chain import advance
 from slowmodes.kinetics.counts import count_transitions
 from slowmodes.kinetics.model import KineticModel
 from slowmodes.kinetics.states import States
@@ -78,7 +79,7 @@ def on_cell_labels(
     steps = sorted({whole_number("steps", step) for step in steps})
     results, ahead, reached = [], member, 0
     for step in steps:
-        ahead, reached = _advance(forward, ahead, step - reached), step
+        ahead, reached = advance(forward, ahead, step - reached), step
         units = divide(cells.lengths, cells.lag_frames(step * lag), _UNITS)
         parts = count_transitions(cells, step * lag, len(member), units)
         # For each unit: the pairs from each state that the model expects in each state, and those seen there.
@@ -89,14 +90,6 @@ def on_cell_labels(
         results.append(_compared(sums, step * lag))
     predicted, observed, errors = map(np.array, zip(*results, strict=True))
     return ChapmanKolmogorov(np.array(steps) * model.lag_time, model.time_unit, predicted, observed, errors)
-
-
-def _advance(matrix: Any, vectors: Array, times: int) -> Array:
-    if times > 100 and matrix.shape[0] <= 1000:
-        return np.linalg.matrix_power(matrix.toarray(), times) @ vectors
-    for _ in range(times):
-        vectors = matrix @ vectors
-    return vectors
 
 
 def _compared(sums: Array, span: int) -> tuple[Array, Array, Array]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from slowmodes import limits
+from slowmodes.data.columns import distinct
 from slowmodes.data.feature_cache import digest
 from slowmodes.data.features.base import Calculator, FeatureSet
-from slowmodes.data.topology import System, distinct
+from slowmodes.data.topology import System
 
 
 class Featurizer:
@@ -22,7 +23,7 @@ class Featurizer:
         columns = [column for part in bound for column in part.columns]
         limits.FEATURES.check(len(columns))
         self.system, self.topology, self.top_path = system, system.topology, system.path
-        self.names = distinct(column.name for column in columns)
+        self.names = distinct((column.name for column in columns), mark="#")
         self.columns = [replace(column, name=name) for column, name in zip(columns, self.names, strict=True)]
         self.residues = [column.residues for column in columns]
         specs = [part.spec for part in bound if part.spec is not None]

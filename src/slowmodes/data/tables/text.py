@@ -6,7 +6,6 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from slowmodes import settings
 from slowmodes.arrays import Array
 from slowmodes.data import columns
 from slowmodes.data.angles import NAMED_RANGES
@@ -24,7 +23,7 @@ from slowmodes.data.tables.plumed import Plumed
 from slowmodes.data.tables.stamps import apply_stamps, cut_at
 from slowmodes.data.tables.store import SideBySide, Store, end_to_end
 from slowmodes.data.tables.xvg import Xvg
-from slowmodes.data.workers import n_threads, run_all
+from slowmodes.data.workers import n_threads, run_here
 from slowmodes.errors import InputError, Note
 
 
@@ -98,9 +97,7 @@ def _format_of(path: str) -> Format:
 def _parse_all(tasks: Iterator[Task]) -> Iterator[tuple[Layout, Parsed]]:
     """A few pieces at a time, so the text is never all in memory; and here, since sending it costs more."""
     while batch := list(islice(tasks, 8 * min(n_threads(), 16))):
-        with settings.options(client=None):
-            results = list(run_all(parse, batch))
-        yield from zip((task.piece.layout for task in batch), results, strict=True)
+        yield from zip((task.piece.layout for task in batch), run_here(parse, batch), strict=True)
 
 
 def _read_sections(path: str, form: Format, wanted: Wanted, store: Store) -> list[_Section]:

@@ -14,8 +14,7 @@ from slowmodes.validation.lag_scan import LagScan
 
 
 def implied_timescales(source: Analysis | LagScan, *, ax: Axes | None = None) -> Axes:
-    """Bands are 90% intervals. No process can be resolved in the hatched region,
-    where it is under the lag."""
+    """Bands are 90% intervals. The hatched region is under the lag, where nothing can be resolved."""
     ax, scan = axis(ax), source.scan if isinstance(source, Analysis) else source
     n = max(len(source.timescales), 1) if isinstance(source, Analysis) else scan.timescales.shape[1]
     factor, unit = shown_in(scan.timescales, scan.time_unit)

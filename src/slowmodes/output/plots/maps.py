@@ -25,8 +25,7 @@ def free_energy(source: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
 
 
 def slow_coordinate(source: Any, X: Any = None, *, process: int = 0, ax: Axes | None = None) -> Axes:
-    """The eigenfunction of one of the four slowest processes, counted from 0.
-    Arguments as in `free_energy`."""
+    """One of the four slowest eigenfunctions, counted from 0. Arguments are as in `free_energy`."""
     ax, surface = axis(ax), _surface(source, X)
     label = f"slow coordinate {process + 1} (unit variance)"
     _draw(ax, surface, surface.coordinates[..., process], label, cmap="coolwarm", norm=CenteredNorm())
