@@ -25,7 +25,7 @@ def run() -> Rows:
         (400_000, 6, 250, 1.5),
         (200_000, 100, 1000, 10),
     ]:
-        yield against_nystroem(correlated(n_frames + 200_000, width), n_frames, rank, sigma)
+        yield against_nystroem(n_frames, width, rank, sigma)
 
     peaks = []
     for n_frames in (200_000, 2_000_000):
@@ -39,26 +39,36 @@ def run() -> Rows:
     yield automatic("four wells", sm.systems.four_wells.simulate(200_000))
     yield automatic("Müller-Brown", sm.systems.muller_brown.simulate(200_000))
     yield automatic("200,000 × 4", correlated(200_000, 4))
+    yield automatic("white noise", np.random.default_rng(0).standard_normal((50_000, 3)))
+    yield automatic("5,000 frames of the four wells", sm.systems.four_wells.simulate(5000))
 
 
-def against_nystroem(
-    frames: np.ndarray, n_train: int, rank: int, sigma: float
-) -> tuple[str, float, float, float]:
+def against_nystroem(n_frames: int, width: int, rank: int, sigma: float) -> tuple[str, float, float, float]:
+    """On three data sets, since the gap in score differs between them. Ours chooses η, as by default."""
+    each = [
+        one_race(correlated(n_frames + 200_000, width, seed=seed), n_frames, rank, sigma) for seed in range(3)
+    ]
+    ours, theirs, gains = np.transpose(each)
+    gained = ", ".join(f"{gain:+.5f}" for gain in gains)
+    return f"{n_frames:,} × {width} at rank {rank} (held-out score {gained})", ours.min(), theirs.min(), 3
+
+
+def one_race(frames: np.ndarray, n_train: int, rank: int, sigma: float) -> tuple[float, float, float]:
+    """Our seconds, the peer's, and our held-out score less the peer's."""
     train, test, fitted = frames[:n_train], frames[n_train:], {}
-    estimator = sm.KernelTICA(LAG, 3, sigma=sigma, eta=0, max_rank=rank)
+    estimator = sm.KernelTICA(LAG, 3, sigma=sigma, max_rank=rank)
 
     def peer() -> None:
         features = Nystroem(gamma=0.5 / sigma**2, n_components=rank, random_state=0).fit(train)
         model = TICA(lagtime=LAG, dim=3, scaling=None).fit(features.transform(train)).fetch_model()
         fitted["project"] = lambda x: model.transform(features.transform(x))
 
-    ours, theirs = race(lambda: estimator.fit(train), peer, repeats=2)
+    ours, theirs = race(lambda: estimator.fit(train), peer, repeats=1)
     scores = [
         sm.TICA(LAG).fit(project(test)).eigenvalues_.sum()
         for project in (estimator.transform, fitted["project"])
     ]
-    shape = f"{n_train:,} × {frames.shape[1]} at rank {estimator.model_.rank}"
-    return f"{shape} (held-out score {scores[0]:.4f} against {scores[1]:.4f})", ours, theirs, 3
+    return ours, theirs, scores[0] - scores[1]
 
 
 def automatic(name: str, data: object) -> str:

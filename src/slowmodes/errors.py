@@ -47,6 +47,13 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
+def index_below(name: str, value: object, count: int) -> int:
+    """Return the number of one of `count` things."""
+    if (index := whole_number(name, value, least=0)) >= count:
+        raise InputError(f"{name} is {index}, but there are only {count}, numbered from 0.")
+    return index
+
+
 def one_of(name: str, value: object, *allowed: object) -> None:
     """Check a setting that has a few named values."""
     if value not in allowed:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
+
+from slowmodes.errors import InputError, whole_number
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,13 @@ class Settings:
     memory: int = 256_000_000
     progress: bool | None = None
     client: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("threads", "block_frames"):
+            if (value := getattr(self, name)) is not None:
+                whole_number(name, value)
+        if not (isinstance(self.memory, Real) and self.memory >= 0):
+            raise InputError(f"memory must be a number of bytes, not {self.memory!r}.")
 
 
 _current: ContextVar[Settings] = ContextVar("slowmodes_settings", default=Settings())  # noqa: B039 (frozen)

@@ -1,5 +1,7 @@
 """With no settings, the analysis finds what is there and refuses to invent what is not."""
 
+import warnings
+
 import numpy as np
 import pytest
 from samples import THREE_POPULATIONS, autoregressive, codes, off_equilibrium, three_wells, two_wells
@@ -157,3 +159,12 @@ def test_torsions_rank_above_distances_on_the_pentapeptide(shared):
     scores = {row.features: row.score for row in ranking.rows}
     assert scores["backbone"] > scores["ca-distances"] + 0.3
     assert list(scores.values()) == sorted(scores.values(), reverse=True)
+
+
+def test_stubs_of_crashed_runs_change_no_choice():
+    rng = np.random.default_rng(0)
+    x = np.cumsum(rng.random(60_000) < 0.005) % 2 + 0.25 * rng.normal(size=60_000)
+    with warnings.catch_warnings(action="ignore"):
+        alone, stubs = (sm.analyze(runs, model="msm") for runs in ([x], [x, x[:5], x[100:105]]))
+    assert stubs.lag == alone.lag > 4
+    assert stubs.timescales[0] == pytest.approx(alone.timescales[0], rel=0.03)

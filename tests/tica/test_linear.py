@@ -82,3 +82,14 @@ def test_koopman_reweighting_equals_deeptime():
     np.testing.assert_allclose(
         sm.TICA(2, reweight=True).fit(runs).eigenvalues_, theirs.singular_values, atol=1e-7
     )
+
+
+def test_partial_fit_skips_a_stub_and_refuses_another_lag():
+    run = np.random.default_rng(0).normal(size=(500, 2)).cumsum(axis=0) % 7
+    with warnings.catch_warnings(action="ignore"):
+        tica = sm.TICA(2).partial_fit(run)
+    before = tica.eigenvalues_
+    with pytest.warns(sm.SlowmodesWarning, match="Left out 1 run"):
+        np.testing.assert_array_equal(tica.partial_fit(run[:2]).eigenvalues_, before)
+    with pytest.raises(sm.InputError, match="lag of 2"):
+        tica.set_params(lag=3).partial_fit(run)

@@ -40,10 +40,10 @@ class Choice:
 def tica_lag(data: Trajectories) -> tuple[int, str]:
     first = TICA(1, 1).fit(data).model_
     slowest = float(np.nan_to_num(first.timescales[0] / first.lag_time, posinf=1e12))
-    lag = max(1, int(min(slowest / 10 + 0.5, np.median(data.lengths) / 20)))
+    lag = max(1, int(min(slowest / 10 + 0.5, data.usual_length / 20)))
     return lag, (
         f"A tenth of the slowest linear timescale at one frame ({data.clock.describe(slowest)}), "
-        "but at least a frame and at most a twentieth of the median run."
+        "but at least a frame and at most a twentieth of the usual run."
     )
 
 
@@ -87,6 +87,10 @@ def model_lag(scan: LagScan, longest: float) -> tuple[int, str]:
     level = [i for i in allowed if not (still_rising(scan, i) | (rise(scan, i, 4) > RISE)).any()]
     if not level:
         reason = "The timescales never level off. This is the longest lag that resolves the slowest."
+        if 2 * scan.lags[allowed[-1]] > longest:
+            reason = (
+                "The timescales never level off. This is the longest lag that runs of the usual length allow."
+            )
         return int(scan.lags[allowed[-1]]), reason
     index = level[0]
     reason = f"The first lag at which timescales grow by under {RISE - 1:.0%} when it is quadrupled."
@@ -134,5 +138,5 @@ def n_gaussians(model: "GMTMModel") -> tuple[int, str]:
 
 def off_equilibrium(model: KineticModel, data: Trajectories) -> float:
     """The share of the frames that would have to move for them to have the model's populations."""
-    frames = np.where(model.populations > 0, model.populations * reciprocal(model.weight_factors(data)), 0)
+    frames = np.where(model.populations > 0, model.populations * reciprocal(model.weight_factors(data)[0]), 0)
     return float(np.abs(frames / frames.sum() - model.populations).sum() / 2)

@@ -41,7 +41,7 @@ class Estimates(Frozen):
     def of(
         cls, states: States, frames: Assigned, n: int, replicates: Bootstrap | None, rising: Array
     ) -> Self:
-        """Of the `n` slowest processes. A timescale that is `rising` with the lag has no upper bound."""
+        """Of the `n` slowest processes. What rests on one that is `rising` has no upper bound."""
         model, k = states.model, len(states)
         times, trips = model.timescales[:n].copy(), round_trips(*frames.quickest)[:n]
         seen = passages(frames.on_cells(states), frames.cells)
@@ -60,7 +60,7 @@ class Estimates(Frozen):
         unknown = ((seen == 0) | single | single[:, None]) & ~np.eye(k, dtype=bool)
         if k > 1 and single.any():  # the balance between the states is then anyone's guess
             shares[:] = np.nan
-        waits[unknown, 1] = np.nan
+        waits[unknown | rising[: k - 1].any(), 1] = np.nan
         waits[np.diag_indices(k)] = 0
         return cls(
             times,

@@ -47,7 +47,7 @@ def landscape(
     size = int(np.clip(data.n_frames ** (1 / 3) * 1.5, 15, 70))
     ranges = (axes.periodic.get(name, span) for name, span in zip(axes.names, spans, strict=True))
     edges = [np.linspace(low, high, size + 1) for low, high in ranges]
-    statistic = partial(_histograms, model, model.weight_factors(data), n_states, edges)
+    statistic = partial(_histograms, model, model.weight_factors(data)[0], n_states, edges)
     sums = sum_frames(statistic, data, axes, *([] if labels is None else [labels]), width=model.width)
     sums = sums.T.reshape(*[size] * len(edges), -1)
     n = min(_PROCESSES, len(model.eigenvalues))

@@ -175,7 +175,7 @@ class _Job:
         bins = MSM(lag, size, scale=False, random_state=self.seed)
         blank, cells = bins.discretise(tics, lag)
         scan = scan_lags(cells, lag, self.seed)
-        longest = float(np.median(tics.lengths)) / 4
+        longest = tics.usual_length / 4
         index = scan.lags.tolist().index(
             self._choose("lag", lambda: choices.model_lag(scan, longest), self.lag)
         )

@@ -16,7 +16,7 @@ from slowmodes.analysis.restarts import restart_frames
 from slowmodes.analysis.state_map import StateMap
 from slowmodes.arrays import Array
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.errors import Note
+from slowmodes.errors import Note, whole_number
 from slowmodes.kinetics.model import KineticModel
 from slowmodes.kinetics.representatives import Frames, frames_along, spread_along, state_frames
 from slowmodes.kinetics.states import States
@@ -128,7 +128,7 @@ class Analysis:
 
     def frames_along(self, process: int = 0, n: int = 10) -> Frames:
         """(run, frame) pairs from one end of a slow coordinate to the other. Process 0 is the slowest."""
-        if process < self.slow_coordinates.n_columns:
+        if whole_number("process", process, least=0) < self.slow_coordinates.n_columns:
             return spread_along(self.slow_coordinates, process, n)
         return frames_along(*self.assigned.quickest, process, n)
 

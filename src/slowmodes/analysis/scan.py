@@ -3,8 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import InputError
 from slowmodes.msm.estimator import MSM
@@ -20,7 +18,7 @@ def scan_lags(labels: Trajectories, anchor: int, seed: int) -> LagScan:
     fitted = []
     for lag in sorted({max(1, round(anchor / 2**k)) for k in range(5)}):
         fitted.append(MSM(lag, None).fit(labels))
-    reach = max(max(labels.lengths) / 4, float(np.median(labels.lengths)) * 0.6)
+    reach = max(max(labels.lengths) / 4, labels.usual_length * 0.6)
     with suppress(InputError):  # nothing is connected at so long a lag
         while (last := fitted[-1].model_).lag * 2 <= reach:
             if last.lag >= 4 * anchor and not (last.timescales[:1] > 1.1 * last.lag_time).any():

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from slowmodes.arrays import Array, Frozen
-from slowmodes.data.trajectories import Trajectories, as_trajectories, default_names
+from slowmodes.data.trajectories import Trajectories, as_series, as_trajectories, default_names
 from slowmodes.errors import InputError
 
 
@@ -98,7 +98,7 @@ class Chart(Frozen):
 
     def matching(self, given: Any) -> Trajectories:
         """New data with the columns that the model was fitted to, matched by name where both have names."""
-        data = as_trajectories(given, periodic=False)
+        data = as_series(given) if len(self.names) == 1 else as_trajectories(given, periodic=False)
         if self.named and data.named and tuple(data.names) != self.names:
             return data.select(self.names)
         if data.n_columns != len(self.names):

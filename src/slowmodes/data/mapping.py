@@ -15,7 +15,7 @@ from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass, lone_block
 from slowmodes.data.runs import ArrayRun, DerivedRun, FileRun, JoinedRun, Run
 from slowmodes.data.storage import ScratchFolder, atomic_write
-from slowmodes.data.trajectories import Trajectories, as_trajectories, is_one_run
+from slowmodes.data.trajectories import Trajectories, as_series, is_one_run
 from slowmodes.errors import InputError
 
 Function = Callable[[Array], Array]
@@ -73,7 +73,7 @@ def by_run(given: Any, data: Trajectories, values: Array) -> Any:
 
 def per_frame(data: Trajectories, values: Any) -> Trajectories:
     """Values that are given for each frame and arranged as the data is."""
-    extra = as_trajectories(values, periodic=False)
+    extra = as_series(values)
     if extra.lengths != data.lengths:
         raise InputError(
             f"There must be a value for each frame: runs of {data.lengths[:5]}, not {extra.lengths[:5]}."

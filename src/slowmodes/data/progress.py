@@ -32,6 +32,9 @@ def _with_bar(items: Iterator[T], label: str, total: int | None, done: int) -> I
     previous, console.stderr = console.stderr, True
     try:
         with Progress(console=console, transient=True, redirect_stdout=False) as bar:
-            yield from bar.track(items, total=total, completed=done, description=label)
+            task = bar.add_task(label, total=total, completed=done)
+            for item in items:  # Rich's own `track` forgets `completed` in its last update
+                yield item
+                bar.advance(task)
     finally:
         console.stderr = previous

@@ -76,6 +76,12 @@ class Trajectories(Sequence[Array]):
         return sum(self.lengths)
 
     @property
+    def usual_length(self) -> int:
+        """The median over the frames of their run's length, which stubs of crashed runs do not move."""
+        lengths = np.sort(self.lengths)
+        return int(lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)])
+
+    @property
     def n_columns(self) -> int:
         return len(self.names)
 
@@ -139,7 +145,7 @@ class Trajectories(Sequence[Array]):
         """The same frames with one weight each. A pair of frames has the weight of its first."""
         if weights is None:
             return self
-        runs = [np.asarray(run, dtype=float).ravel() for run in Trajectories(weights, periodic=False)]
+        runs = [np.asarray(run, dtype=float).ravel() for run in as_series(weights)]
         if [len(run) for run in runs] != self.lengths:
             raise InputError("weights must hold one number for each frame of each run.")
         for index, run in enumerate(runs):
@@ -182,6 +188,13 @@ def as_trajectories(data: Any, **known: Any) -> Trajectories:
     )
 
 
+def as_series(values: Any) -> Trajectories:
+    """Labels, weights or an observable. With one number a frame, nested lists can only be runs."""
+    if isinstance(values, list | tuple) and values and _is_flat_list(values[0]):
+        values = [np.asarray(run) for run in values]
+    return as_trajectories(values, periodic=False)
+
+
 def is_one_run(data: Any) -> bool:
     """Whether `data` is a single array, as opposed to a collection of runs."""
     if isinstance(data, list | tuple):
@@ -210,7 +223,13 @@ def check_finite(frames: Array, run: Run, start: int, names: Sequence[str]) -> N
 
 
 def _as_runs(data: Any) -> list[Run]:
-    parts = [data] if is_one_run(data) else data.runs if isinstance(data, Trajectories) else data
+    parts: Any = [data] if is_one_run(data) else data.runs if isinstance(data, Trajectories) else data
+    if len(parts) > 1 and all(_is_flat_list(part) and len(part) == len(parts[0]) for part in parts):
+        raise InputError(
+            f"{len(parts):,} lists of {len(parts[0]):,} number(s) could be frames or runs. "
+            "Give np.array(X) if "
+            "each is a frame, or [np.array(run) for run in X] if each is a run of one column."
+        )
     runs = [_as_run(part, f"run {i}") for i, part in enumerate(parts)]
     if not any(run.length and run.width for run in runs):
         raise InputError("The data has no frames.")
@@ -218,6 +237,10 @@ def _as_runs(data: Any) -> list[Run]:
         if run.width != runs[0].width:
             raise InputError(f"Run {index} has {run.width} column(s), but run 0 has {runs[0].width}.")
     return runs
+
+
+def _is_flat_list(values: Any) -> bool:
+    return isinstance(values, list | tuple) and is_one_run(values)
 
 
 def _as_run(values: Any, name: str) -> Run:

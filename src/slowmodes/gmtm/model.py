@@ -120,14 +120,15 @@ class GMTMModel(KineticModel):
     def gamma(self, frames: Array) -> Array:
         return self.parameters.evaluate(self.chart(frames))[0].T
 
-    def weight_factors(self, data: Trajectories) -> Array:
+    def weight_factors(self, data: Trajectories) -> tuple[Array, float]:
         gram = sum_frames(partial(_gram, self), data, width=self.width)
         u = self.populations * reciprocal(gram.sum(axis=1))
         for _ in range(100):
             u *= (change := self.populations * reciprocal(gram @ u))
             if np.abs(change[u > 0] - 1).max(initial=0) < 1e-9:
                 break
-        return u / (gram @ u).sum()
+        u /= (gram @ u).sum()
+        return u, float(np.abs(gram @ u - self.populations).sum() / 2)
 
     def stationary_density(self, x: Any) -> Array:
         """π = φ₁², which is a Gaussian mixture."""
@@ -163,6 +164,10 @@ class GMTMModel(KineticModel):
     @cached_property
     def _cells(self) -> Cells:
         return Cells(self.parameters, self.cell_centers)
+
+    @property
+    def cell_positions(self) -> Array:
+        return self._cells.centers
 
     def with_fixed_cells(self) -> Self:
         return replace(self, cell_centers=self._cells.centers)

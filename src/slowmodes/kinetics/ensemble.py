@@ -12,7 +12,7 @@ from slowmodes.data.workers import run_here
 from slowmodes.errors import InputError
 from slowmodes.kinetics.chain import Chain
 from slowmodes.kinetics.model import KineticModel
-from slowmodes.kinetics.states import States
+from slowmodes.kinetics.states import States, states_of
 
 
 def interval(samples: Array, level: float = 0.9) -> Array:
@@ -94,10 +94,12 @@ class Ensemble:
 
     def populations(self, states: States) -> Array:
         """(samples, states), for states of the model."""
+        states = states_of(states, self.model)
         return np.array([states.populations_in(chain) for chain in self._chains])
 
     def mfpt(self, states: States) -> Array:
         """(samples, from, to); NaN where a sample has lost either state."""
+        states = states_of(states, self.model)
         return np.array([states.mfpt_in(chain) for chain in self._chains])
 
     interval = staticmethod(interval)

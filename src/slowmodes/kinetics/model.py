@@ -22,7 +22,7 @@ from slowmodes.kinetics import observables
 from slowmodes.kinetics.chain import Chain, advance, reciprocal
 from slowmodes.kinetics.graph import SMALL
 from slowmodes.kinetics.pathways import Pathways, transition_paths
-from slowmodes.kinetics.states import States, find_states
+from slowmodes.kinetics.states import States, find_states, states_of
 from slowmodes.tica.model import SlowModel
 
 _DENSITY_POWER = {"transfer": 0.0, "symmetrised": 0.5, "propagator": 1.0}
@@ -70,6 +70,11 @@ class KineticModel(SlowModel):
     @abstractmethod
     def chain_of(self, other: Self) -> Chain:
         """The dynamics of a like model, such as a bootstrap replicate, on this model's cells."""
+
+    @property
+    @abstractmethod
+    def cell_positions(self) -> Array | None:
+        """The centres that define the cells; None where the data are labels."""
 
     def with_fixed_cells(self) -> Self:
         """A copy that carries its cells, if they would otherwise be found again when it is loaded."""
@@ -168,7 +173,9 @@ class KineticModel(SlowModel):
 
     def pathways(self, source: Any, target: Any, via: States | None = None) -> Pathways:
         """The reactive flux between two sets of cells, with its routes told in the states `via`."""
-        return transition_paths(self.chain, source, target, None if via is None else via.cell_states)
+        return transition_paths(
+            self.chain, source, target, None if via is None else states_of(via, self).cell_states
+        )
 
     def weights(self, X: Any) -> Any:
         """The equilibrium weight of each frame, as one array for each run. Together they sum to 1."""
@@ -176,17 +183,22 @@ class KineticModel(SlowModel):
         return by_run(X, data, self._weights(data))
 
     def _weights(self, data: Trajectories) -> Array:
-        return gathered(data, partial(self.combine, self.weight_factors(data)), self.width)
+        return gathered(data, partial(self.combine, self._covering_factors(data)), self.width)
 
     @abstractmethod
-    def weight_factors(self, data: Trajectories) -> Array:
-        """u ≥ 0 such that frames weighted by w = γ·u have the model's populations: Σ w γ = f."""
+    def weight_factors(self, data: Trajectories) -> tuple[Array, float]:
+        """u ≥ 0 such that frames weighted by w = γ·u have Σ w γ = f, and the share of f that they miss."""
+
+    def _covering_factors(self, data: Trajectories) -> Array:
+        u, missed = self.weight_factors(data)
+        observables.check_covered(missed)
+        return u
 
     def weighted_sums(
         self, data: Trajectories
     ) -> tuple[Callable[[Array, Array], Array], Callable[[Array], Array]]:
         """A statistic of frames and their values a, and the function that turns its sum into Σ w γ a."""
-        return partial(_weighted_sum, self, self.weight_factors(data)), np.asarray
+        return partial(_weighted_sum, self, self._covering_factors(data)), np.asarray
 
     def expectation(self, X: Any, observable: Any) -> Any:
         """The equilibrium mean of an observable, given for each frame and arranged as X is."""
@@ -195,11 +207,13 @@ class KineticModel(SlowModel):
 
     def correlation(self, X: Any, observable: Any, steps: Any, other: Any = None) -> Array:
         """E[a(0) b(nτ)] at equilibrium, for each n in `steps`. `other` is b, which is a by default."""
-        return observables.correlation(self, self.chart.matching(X), observable, other, list(steps))
+        return observables.correlation(
+            self, self.chart.matching(X), observable, other, np.atleast_1d(steps).tolist()
+        )
 
     def relaxation(self, X: Any, observable: Any, start: Any, steps: Any) -> Array:
         """E[a(nτ)] for each n in `steps`, from equilibrium among the frames where `start` is true."""
-        data, steps = self.chart.matching(X), list(steps)
+        data, steps = self.chart.matching(X), np.atleast_1d(steps).tolist()
         share = observables.loadings(self, data, start).sum()
         if not share > 0:
             raise InputError("No connected frame is chosen as the start.")

@@ -15,6 +15,17 @@ from slowmodes.errors import InputError
 if TYPE_CHECKING:
     from slowmodes.kinetics.model import KineticModel
 
+_MOST_MISSED = 0.05
+
+
+def check_covered(missed: float) -> None:
+    """`missed` is the share of the model's population that no weighting of the frames can stand for."""
+    if missed > _MOST_MISSED:
+        raise InputError(
+            f"The frames miss {missed:.0%} of the model's population, so they give no equilibrium average. "
+            "Give the data that the model was fitted to."
+        )
+
 
 def correlation(model: "KineticModel", data: Trajectories, a: Any, b: Any, steps: list[int]) -> Array:
     """E[a(0) b(nτ)] = (∫ γ b π)ᵀ K (HK)^(n−1) (∫ γ a π). At n = 0 it is the weighted mean of ab."""

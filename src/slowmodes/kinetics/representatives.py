@@ -13,16 +13,17 @@ from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass, sum_frames
 from slowmodes.data.sampling import uniforms
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.kinetics.states import States, by_cell
-from slowmodes.tica.base import projected
-from slowmodes.tica.model import SlowModel
+from slowmodes.errors import index_below, whole_number
+from slowmodes.kinetics.states import States, by_cell, states_of
+from slowmodes.tica.base import model_of, projected
 
 Frames = list[tuple[int, int]]
 
 
 def state_frames(states: States, X: Any, n: int = 10, seed: Seed = 0) -> list[Frames]:
     """For each state, up to `n` frames drawn from its core, where the membership is highest."""
-    cores, key = np.append(states.cell_cores, -1), int(np.random.default_rng(seed).integers(2**31))
+    whole_number("n", n)
+    cores, key = np.append(states_of(states).cell_cores, -1), int(np.random.default_rng(seed).integers(2**31))
     return draw_frames(
         states.model.chart.matching(X), partial(by_cell, states.model, cores), len(states), n, key
     )
@@ -38,18 +39,22 @@ def draw_frames(
     return [_located(data, numbers[order[groups[order] == group][:n]]) for group in range(n_groups)]
 
 
-def frames_along(model: SlowModel, X: Any, process: int = 0, n: int = 10) -> Frames:
-    """`n` frames evenly spaced from one end of a slow coordinate to the other. Process 0 is the slowest."""
+def frames_along(model: Any, X: Any, process: int = 0, n: int = 10) -> Frames:
+    """Up to `n` frames from one end of a model's slow coordinate to the other. Process 0 is the slowest."""
+    model = model_of(model)
+    index_below("process", process, len(model.eigenvalues))
     coordinates = projected(model, model.chart.matching(X), n=process + 1)
     return spread_along(coordinates, process, n)
 
 
 def spread_along(data: Trajectories, column: int, n: int) -> Frames:
-    """`n` frames evenly spaced from the least value of a column to its greatest."""
+    """The frames nearest to `n` even steps from the least value of a column to its greatest, each once."""
+    whole_number("n", n)
     ends = np.array(sum_frames(partial(_extremes, column), data))
     parts = Pass(data, width=16).sum(partial(_closest, column, np.linspace(ends.min(), ends.max(), n)))
     gaps, numbers = map(np.array, zip(*parts, strict=True))
-    return _located(data, numbers[gaps.argmin(axis=0), np.arange(n)])
+    nearest = numbers[gaps.argmin(axis=0), np.arange(n)][np.isfinite(gaps.min(axis=0))]
+    return list(dict.fromkeys(_located(data, nearest)))
 
 
 def _located(data: Trajectories, numbers: Array) -> Frames:
@@ -77,6 +82,8 @@ def _extremes(column: int, frames: Array) -> list[float]:
 
 
 def _closest(column: int, targets: Array, block: Block) -> list[tuple[Array, Array]]:
-    gaps = np.abs(np.ascontiguousarray(block.frames[:, column]) - targets[:, None])
+    values = block.frames[:, column]
+    # Exactly 0 is a frame outside an MSM's connected set, and not the middle of the process.
+    gaps = np.abs(np.where(values == 0, np.inf, values) - targets[:, None])
     rows = gaps.argmin(axis=1)
     return [(gaps[np.arange(len(rows)), rows], block.frame_numbers()[rows])]

@@ -9,7 +9,7 @@ import numpy as np
 from slowmodes.arrays import Array, Frozen
 from slowmodes.data.mapping import by_run, gathered, map_frames, map_like
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.errors import Note
+from slowmodes.errors import InputError, Note, index_below
 from slowmodes.kinetics.chain import Chain, reciprocal
 from slowmodes.kinetics.pathways import Pathways, transition_paths
 from slowmodes.kinetics.pcca import pcca
@@ -139,7 +139,8 @@ class States(Frozen):
 
     def pathways(self, source: int, target: int) -> Pathways:
         """The committor, the reactive flux and the main routes from one state to another."""
-        return transition_paths(self.model.chain, self.sets[source], self.sets[target], self.cell_states)
+        ends = (self.sets[index_below(*end, len(self))] for end in (("source", source), ("target", target)))
+        return transition_paths(self.model.chain, next(ends), next(ends), self.cell_states)
 
     def assign(self, X: Any) -> Any:
         """The state of each frame, as one integer array for each run; −1 outside the connected set."""
@@ -160,6 +161,18 @@ class States(Frozen):
         return by_cell(self.model, np.append(self.cell_states, -1).astype(np.int16)[:, None], frames)
 
 
+def states_of(states: Any, model: "KineticModel | None" = None) -> States:
+    """An argument that must be states, and on the cells of `model` if one is given."""
+    if not isinstance(states, States):
+        raise InputError(f"Give states, as from model.metastable_states(n), not a {type(states).__name__}.")
+    if model is not None:
+        ours, theirs = model.cell_positions, states.model.cell_positions
+        alike = ours is None or theirs is None or np.array_equal(ours, theirs)
+        if not alike or len(states.cell_states) != len(model.chain.populations):
+            raise InputError("These states are of a model with other cells. Find them on this model.")
+    return states
+
+
 def find_states(model: "KineticModel", n: int) -> States:
     """PCCA+ into `n` states, or into as many as leave none empty."""
     chain = model.chain
@@ -175,7 +188,10 @@ def find_states(model: "KineticModel", n: int) -> States:
     table[chain.active] = memberships[:, np.argsort(-populations, kind="stable")]
     states = States(model, table)
     if len(states) < n:
-        message = f"{n} states were asked for, but the slow processes fill only {len(states)}."
+        message = (
+            f"{n} states were asked for, but PCCA+ fills only {len(states)}. There may be no more; "
+            "or, where timescales are close, a larger number may fit."
+        )
     elif n > 1 and min(states.metastability.min(), values[-1]) < METASTABLE:
         message = (
             f"Some of the {n} states are not metastable: they mix within about one lag, "

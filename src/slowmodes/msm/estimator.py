@@ -14,7 +14,7 @@ from slowmodes.data.chart import Chart
 from slowmodes.data.folds import Group
 from slowmodes.data.passes import Pass
 from slowmodes.data.sampling import nearest, sample_frames
-from slowmodes.data.trajectories import Trajectories, as_trajectories
+from slowmodes.data.trajectories import Trajectories, as_series, as_trajectories
 from slowmodes.data.units import Lag
 from slowmodes.data.workers import single_threaded_blas
 from slowmodes.errors import InputError, Note, whole_number
@@ -70,7 +70,7 @@ class MSM(Estimator[MSMModel]):
         return lambda times: _estimate(model, counts(times))
 
     def _prepare(self, X: Any) -> Trajectories:
-        return as_trajectories(X, periodic=False if self.n_microstates is None else None)
+        return as_series(X) if self.n_microstates is None else as_trajectories(X)
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[MSMModel]:
         if self.n_microstates is None:

@@ -19,6 +19,7 @@ from slowmodes.errors import InputError
 from slowmodes.kinetics.chain import Chain, reciprocal
 from slowmodes.kinetics.counts import cell_sizes
 from slowmodes.kinetics.model import KineticModel
+from slowmodes.kinetics.observables import check_covered
 from slowmodes.msm.density import KernelDensity
 
 
@@ -75,6 +76,10 @@ class MSMModel(KineticModel):
     def spectrum(self) -> tuple[Array, Array]:
         return self.chain.spectrum(self.n_processes)  # (I7), (I8)
 
+    @property
+    def cell_positions(self) -> Array | None:
+        return self.centers
+
     def chain_of(self, other: Self) -> Chain:
         return Chain(other.flux, other.lag_time)
 
@@ -94,25 +99,33 @@ class MSMModel(KineticModel):
         table[self.chain.active] = coefficients[self.chain.active]
         return table.take(self.locate(frames), axis=0)
 
-    def weight_factors(self, data: Trajectories) -> Array:
+    def weight_factors(self, data: Trajectories) -> tuple[Array, float]:
         return self._shared_among(sum_frames(partial(_sizes, self), data))
 
     def _weights(self, data: Trajectories) -> Array:
         """The frames are assigned once, not once for each pass."""
         cells = gathered(data, self.locate)
-        return np.append(self._shared_among(cell_sizes(cells, len(self.populations))), 0).take(cells)
+        u, missed = self._shared_among(cell_sizes(cells, len(self.populations)))
+        check_covered(missed)
+        return np.append(u, 0).take(cells)
 
     def weighted_sums(
         self, data: Trajectories
     ) -> tuple[Callable[[Array, Array], Array], Callable[[Array], Array]]:
         """A bin's frames share one weight, so the same pass can count them."""
-        return partial(_sums_by_bin, self), lambda sums: (sums[1:] * self._shared_among(sums[0])).T
+        return partial(_sums_by_bin, self), self._loadings
 
-    def _shared_among(self, sizes: Array) -> Array:
-        """Each bin's population, over its number of frames."""
+    def _loadings(self, sums: Array) -> Array:
+        """A bin that has no frame is given the mean of the rest."""
+        u, missed = self._shared_among(sums[0])
+        check_covered(missed)
+        return np.where(sums[0], sums[1:] * (u * (1 - missed)), np.outer(sums[1:] @ u, self.populations)).T
+
+    def _shared_among(self, sizes: Array) -> tuple[Array, float]:
+        """Each bin's population, over its number of frames; and the population of those with none."""
         if not (total := self.populations @ (sizes > 0)) > 0:
             raise InputError("No frame lies in the model's connected set.")
-        return self.populations * (sizes > 0) / (np.maximum(sizes, 1) * total)
+        return self.populations * (sizes > 0) / (np.maximum(sizes, 1) * total), 1 - total
 
     def gamma(self, frames: Array) -> Any:
         cells = self.locate(frames)

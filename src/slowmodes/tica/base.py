@@ -82,7 +82,7 @@ class Estimator(TransformerMixin, BaseEstimator, Generic[Model]):
             for lag, model in zip(lags, self._models(usable, frames), strict=True):
                 fitted.append(new := copy.copy(self))
                 new.__dict__.update(lag=lag, model_=model, **self._extras(usable, model))
-                new.notes_ = [*data.notes, *_short_runs(data, model.lag), *new._notes(usable, model)]
+                new.notes_ = [*data.notes, *short_runs(data, model.lag), *new._notes(usable, model)]
         for note in dict.fromkeys(note for estimator in fitted for note in estimator.notes_):
             if not note.routine:
                 note.warn()
@@ -150,7 +150,7 @@ def with_pairs(data: Trajectories, lag: int) -> Trajectories:
     return data if len(usable) == len(data) else data[usable]
 
 
-def _short_runs(data: Trajectories, lag: int) -> list[Note]:
+def short_runs(data: Trajectories, lag: int) -> list[Note]:
     short = [length for length in data.lengths if length <= lag]
     message = (
         f"Left out {len(short)} run(s) with {sum(short)} frames in all: "

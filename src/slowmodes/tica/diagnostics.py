@@ -43,7 +43,7 @@ def doubts(
         return [_RANDOM_WALK]
     if not len(model.eigenvalues) or model.eigenvalues[0] < noise_level(n_functions, n_pairs):
         return [NO_SLOW_PROCESS]
-    long_lived = model.timescales[0] > np.median(data.lengths) * model.clock.dt / 20
+    long_lived = model.timescales[0] > data.usual_length * model.clock.dt / 20
     long_lived &= len(data) <= _MOST_RUNS
     gaps &= len(data) > 1
     if not (gaps or long_lived):

@@ -16,7 +16,7 @@ from slowmodes.data.trajectories import Trajectories, as_trajectories
 from slowmodes.data.units import Clock, Lag
 from slowmodes.errors import InputError, one_of, whole_number
 from slowmodes.settings import running_on
-from slowmodes.tica.base import Estimator
+from slowmodes.tica.base import Estimator, short_runs
 from slowmodes.tica.koopman import directed_moments, koopman_weights
 from slowmodes.tica.model import TICAModel
 from slowmodes.tica.moments import Moments, lagged_moments, rough_mean
@@ -59,8 +59,14 @@ class TICA(Estimator[TICAModel]):
             raise InputError(
                 f"The new runs have frames {data.clock.describe(1)} apart, the earlier {clock.describe(1)}."
             )
+        if clock.frames(self.lag) != lag:
+            raise InputError(f"The earlier runs had a lag of {lag} frame(s), not {self.lag!r}. Call fit.")
+        for note in short_runs(data, lag):
+            note.warn()
+        if not data.n_pairs(lag):
+            return self
         with running_on(client):
-            [[new]] = self._moments(data, [data.lag_frames(lag)], chart, shift)
+            [[new]] = self._moments(data, [lag], chart, shift)
         self._added = chart, clock, lag, shift, earlier + new
         self.__dict__.pop("model_", None)
         return self

@@ -31,7 +31,8 @@ class Bootstrap(Ensemble):
 
     def lost(self, states: States) -> Array:
         """For each state, the share of replicates in which it is not reached and left."""
-        return states.lost_in(self.populations(states)).mean(axis=0)
+        populations = self.populations(states)
+        return states.lost_in(populations).mean(axis=0)
 
     @cached_property
     def lost_share(self) -> float:
@@ -52,6 +53,8 @@ def bootstrap(
     Its bins, landmarks or Gaussians are reused, and the data is read once, so a replicate costs far less
     than a fit.
     """
+    if not isinstance(estimator, Estimator):
+        raise InputError(f"A bootstrap takes the fitted estimator, not a {type(estimator).__name__}.")
     model = estimator._fitted()
     data = with_pairs(model.chart.matching(X).weighted(weights), model.lag)
     n_pairs = data.n_pairs(data.lag_frames(model.lag))

@@ -14,7 +14,7 @@ from slowmodes.errors import InputError, whole_number
 from slowmodes.kinetics.chain import advance
 from slowmodes.kinetics.counts import count_transitions
 from slowmodes.kinetics.model import KineticModel
-from slowmodes.kinetics.states import States
+from slowmodes.kinetics.states import States, states_of
 from slowmodes.tica.base import model_of
 
 TOLERANCE = 0.05  # of probability
@@ -59,7 +59,7 @@ def chapman_kolmogorov(
     model = model_of(model)
     if not isinstance(model, KineticModel):
         raise InputError("The Chapman-Kolmogorov test needs a GMTM or an MSM.")
-    states = states if isinstance(states, States) else model.metastable_states(states)
+    states = states_of(states, model) if isinstance(states, States) else model.metastable_states(states)
     return on_cell_labels(replace(states, model=model), model.cell_labels(model.chart.matching(X)), steps)
 
 
@@ -72,9 +72,7 @@ def on_cell_labels(
     member = (states.cell_states[:, None] == np.arange(len(states))).astype(float)
     if steps is None:
         slowest = np.nan_to_num(model.timescales[:1].sum() / model.lag_time, posinf=1e9)
-        most = min(
-            max(slowest, 8), max(np.median(cells.lengths) / 2 / lag, 2), (max(cells.lengths) - 1) // lag
-        )
+        most = min(max(slowest, 8), max(cells.usual_length / 2 / lag, 2), (max(cells.lengths) - 1) // lag)
         steps = np.linspace(1, max(most, 1), 6).round().astype(int).tolist()
     steps = sorted({whole_number("steps", step) for step in steps})
     results, ahead, reached = [], member, 0

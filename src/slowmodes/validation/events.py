@@ -10,7 +10,7 @@ from slowmodes.arrays import Array
 from slowmodes.data.blocks import Block
 from slowmodes.data.passes import Pass, sum_frames
 from slowmodes.data.trajectories import Trajectories
-from slowmodes.kinetics.states import States, by_cell
+from slowmodes.kinetics.states import States, by_cell, states_of
 from slowmodes.tica.base import model_of
 from slowmodes.tica.model import SlowModel
 
@@ -38,7 +38,7 @@ def round_trips(model: Any, X: Any) -> Array:
 
 def passages(states: States, X: Any) -> Array:
     """[from, to]: how often a run that had been in one state's core went on to the other's, by any route."""
-    table = np.append(states.cell_cores, -1)[:, None]
+    table = np.append(states_of(states).cell_cores, -1)[:, None]
     [visits] = _visits(
         states.model.chart.matching(X), partial(by_cell, states.model, table), states.model.width
     )
