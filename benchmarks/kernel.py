@@ -44,19 +44,19 @@ def run() -> Rows:
 
 
 def against_nystroem(n_frames: int, width: int, rank: int, sigma: float) -> tuple[str, float, float, float]:
-    """On three data sets, since the gap in score differs between them. Ours chooses η, as by default."""
+    """On five data sets, since the gap in score differs between them. Neither side is regularised."""
     each = [
-        one_race(correlated(n_frames + 200_000, width, seed=seed), n_frames, rank, sigma) for seed in range(3)
+        one_race(correlated(n_frames + 200_000, width, seed=seed), n_frames, rank, sigma) for seed in range(5)
     ]
     ours, theirs, gains = np.transpose(each)
-    gained = ", ".join(f"{gain:+.5f}" for gain in gains)
+    gained = f"{gains.mean():+.4f} on average, from {gains.min():+.4f} to {gains.max():+.4f}"
     return f"{n_frames:,} × {width} at rank {rank} (held-out score {gained})", ours.min(), theirs.min(), 3
 
 
 def one_race(frames: np.ndarray, n_train: int, rank: int, sigma: float) -> tuple[float, float, float]:
     """Our seconds, the peer's, and our held-out score less the peer's."""
     train, test, fitted = frames[:n_train], frames[n_train:], {}
-    estimator = sm.KernelTICA(LAG, 3, sigma=sigma, max_rank=rank)
+    estimator = sm.KernelTICA(LAG, 3, sigma=sigma, eta=0, max_rank=rank)
 
     def peer() -> None:
         features = Nystroem(gamma=0.5 / sigma**2, n_components=rank, random_state=0).fit(train)

@@ -110,3 +110,14 @@ def test_reweighting_mends_starts_far_from_equilibrium():
     data, exact = off_equilibrium(), sm.systems.four_wells.exact().timescales
     np.testing.assert_allclose(sm.KernelTICA(2, 3, reweight=True).fit(data).timescales_, exact, rtol=0.08)
     assert np.abs(sm.KernelTICA(2, 3).fit(data).timescales_ / exact - 1).max() > 0.08
+
+
+def test_landmarks_of_a_capped_rank_are_centred_and_keep_a_rare_state():
+    rng = np.random.default_rng(0)
+    rare = np.arange(60_000) % 6000 < 60
+    frames = rng.normal(size=(60_000, 8)) + np.outer(rare, 8 * np.eye(8)[0])
+    model = sm.KernelTICA(1, 1, sigma=3, eta=0, max_rank=40).fit(frames).model_
+    drawn = sm.KernelTICA(1, 1, sigma=3, eta=0, landmarks=frames[::1501]).fit(frames).model_
+    assert model.stopped_by == "max_rank"
+    assert model.left_out < 0.9 * drawn.left_out
+    assert ((model.transform(frames)[:, 0] > 4) == rare).mean() > 0.9995  # the state is at 10, the rest at 0

@@ -7,13 +7,16 @@ import numpy as np
 from scipy import linalg
 
 from slowmodes.arrays import Array, symmetric
+from slowmodes.data.sampling import nearest
 from slowmodes.errors import InputError
-from slowmodes.tica.kernels import Kernel
+from slowmodes.tica.kernels import RADIAL, Kernel
 from slowmodes.tica.moments import Features
 
 # Applying T to the moments of k(x, Z), not to each frame, halves the cost but squares the condition number.
 _SAFE_PIVOT = 1e-6
 _BATCH = 64
+_COARSE = 1e-3  # of the trace left out, above which landmarks gain by not being frames
+_CENTRING_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -78,22 +81,20 @@ def pivoted_basis(
         residual[pivots] = 0
     if not len(pivots):
         raise InputError("The kernel is zero on all the data, so there is no process to find.")
+    stopped_by = "max_rank" if residual.max() > floor else "tolerance"
+    left_out = float(np.maximum(residual, 0).sum() / diagonal.sum())
+    if left_out > _COARSE and stopped_by == "max_rank" and kernel.form in RADIAL and not greedy:
+        return landmark_basis(kernel, _centred(points[pivots], points), points, tol, stopped_by)
     upper = np.triu(factor[: len(pivots), pivots])
-    return Basis(
-        kernel,
-        points[pivots],
-        linalg.lapack.dtrtri(upper)[0],
-        deferred=bool(np.diag(upper).min() ** 2 >= _SAFE_PIVOT * scale),
-        stopped_by="max_rank" if residual.max() > floor else "tolerance",
-        left_out=float(np.maximum(residual, 0).sum() / diagonal.sum()),
-    )
+    deferred = bool(np.diag(upper).min() ** 2 >= _SAFE_PIVOT * scale)
+    return Basis(kernel, points[pivots], linalg.lapack.dtrtri(upper)[0], deferred, stopped_by, left_out)
 
 
 def landmark_basis(
     kernel: Kernel, landmarks: Array, points: Array, tol: float, why: str = "landmarks"
 ) -> Basis:
     """The basis of given landmarks. Only the positive part of k(Z, Z) is used, so any kernel is safe."""
-    values, vectors = linalg.eigh(symmetric(kernel(landmarks, landmarks)))
+    values, vectors = np.linalg.eigh(symmetric(kernel(landmarks, landmarks)))
     scale = kernel.diagonal(landmarks).max()
     # The most negative eigenvalue shows how small a positive one can be by the same accident.
     keep = values > max(max(tol, 1e-13) * scale, -values[0] if values[0] > -0.01 * scale else 0.01 * scale)
@@ -104,6 +105,18 @@ def landmark_basis(
     missed = np.abs(kernel.diagonal(some) - ((kernel(some, landmarks) @ whitening) ** 2).sum(axis=1))
     left_out = float(missed.sum() / kernel.diagonal(some).sum())
     return Basis(kernel, landmarks, whitening, bool(values[keep][0] >= _SAFE_PIVOT * scale), why, left_out)
+
+
+def _centred(landmarks: Array, points: Array) -> Array:
+    """Each landmark moved to the mean of the points nearest to it, where it stands for them better.
+
+    These are steps of k-means. A few leave the landmarks of a rare state in it.
+    """
+    for _ in range(_CENTRING_STEPS):
+        cells = np.unique(nearest(points, landmarks), return_inverse=True)[1]
+        sums = [np.bincount(cells, column) for column in points.T]
+        landmarks = np.column_stack(sums) / np.bincount(cells)[:, None]
+    return landmarks
 
 
 def _spread_basis(
