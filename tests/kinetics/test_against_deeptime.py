@@ -30,3 +30,12 @@ def test_routes_between_cells(seed):
     paths, fluxes = pathways(found.net_flux.toarray(), [0], [1], fraction=0.95)
     assert [stops[1:-1] for stops, _ in found.routes] == [tuple(path[1:-1]) for path in paths]
     np.testing.assert_allclose([share for _, share in found.routes], np.divide(fluxes, found.total_flux))
+
+
+@pytest.mark.parametrize("n_sets", [12, 40])
+def test_many_clear_states_are_all_found(n_sets):
+    sets = np.arange(4 * n_sets) % n_sets
+    flux = np.where(sets == sets[:, None], 1, 1e-4 * np.random.default_rng(0).random((len(sets),) * 2))
+    model = sm.MSMModel.from_transition_matrix((flux + flux.T) / (flux + flux.T).sum(axis=1, keepdims=True))
+    found = model.metastable_states(n_sets).cell_states
+    np.testing.assert_array_equal(found == found[:, None], sets == sets[:, None])

@@ -79,7 +79,7 @@ def dropped_note(share: float, what: str) -> list[Note]:
 
 def _count(lag: int, n: int, block: Block) -> Array | sparse.csr_array:
     """Each pair is coded as i·n + j, and what is no pair as n²."""
-    labels: Array = block.frames[:, 0].astype(np.int32 if _DENSE < n < 2**15 else np.intp, copy=False)
+    labels: Array = block.frames[:, 0].astype(np.int32 if n < 2**15 else np.int64, copy=False)
     first, second = labels[: max(len(labels) - lag, 0)], labels[lag:]
     codes = first * n
     codes += second

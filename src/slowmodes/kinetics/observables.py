@@ -59,7 +59,7 @@ def _with_product(
 ) -> Array:
     columns = [each[:, 0] for each in values]
     product = [np.multiply(columns[0], columns[-1], dtype=float)] if wanted else []
-    return weighted(frames, np.array([*columns, *product]).T)
+    return weighted(frames, np.array([*columns, *product]).T if wanted or len(values) > 1 else values[0])
 
 
 def _votes(model: "KineticModel", frames: Array, chosen: Array) -> Array:

@@ -5,6 +5,9 @@ from scipy.optimize import minimize
 
 from slowmodes.arrays import Array
 
+_MOST_REFINED = 20  # states. Nelder-Mead has k² unknowns and k⁴ memory.
+_MOST_TRIALS = 10_000
+
 
 def pcca(slow: Array) -> Array:
     """(cells, n) memberships, from the n − 1 slowest eigenvectors at zero mean and unit variance."""
@@ -24,9 +27,10 @@ def pcca(slow: Array) -> Array:
         return -((slopes * slopes).sum(axis=1) / offsets).sum() / offsets.sum()
 
     free = np.linalg.inv(np.column_stack([np.ones(k + 1), slow[_vertices(slow)]]))[1:, 1:].T.ravel()
-    if k > 1:  # two states leave nothing to choose
+    if 1 < k < _MOST_REFINED:  # two states leave nothing to choose
         with np.errstate(divide="ignore", invalid="ignore"):
-            free = minimize(fuzziness, free, method="Nelder-Mead").x
+            options = {"maxfev": min(200 * k * k, _MOST_TRIALS)}
+            free = minimize(fuzziness, free, method="Nelder-Mead", options=options).x
     slopes, offsets = feasible(free)
     return np.maximum(slow @ slopes.T + offsets, 0) / offsets.sum()
 

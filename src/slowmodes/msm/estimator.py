@@ -1,13 +1,14 @@
 """Estimating a reversible Markov state model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from slowmodes import limits
+from slowmodes import limits, settings
 from slowmodes.arrays import Array, Seed
 from slowmodes.data.blocks import Block
 from slowmodes.data.chart import Chart
@@ -74,10 +75,7 @@ class MSM(Estimator[MSMModel]):
 
     def _models(self, data: Trajectories, lags: Sequence[int]) -> list[MSMModel]:
         if self.n_microstates is None:
-            blocks = Pass(data, lags).then(_checked, 1)
-            limits.MICROSTATES.check(n := max(blocks.sum(_largest_label)) + 1)
-            if n == 0:
-                raise InputError("No frame has a label.")
+            blocks, n = _label_pass(data, lags)
             bins = self._blank(data, Chart.plain(1), n)
         else:
             bins, cells = self.discretise(data, min(lags))
@@ -130,10 +128,17 @@ def _estimate(bins: MSMModel, counts: sparse.csr_array) -> MSMModel:
     )
 
 
-def _checked(block: Block) -> Block:
-    checked_labels(block.frames)
-    return block
+def _label_pass(data: Trajectories, lags: Sequence[int]) -> tuple[Pass, int]:
+    """A pass over checked labels, and the number of states."""
+    # Checking a few million takes less time than waking other threads does.
+    with settings.options(threads=1) if data.n_frames < 5e6 else nullcontext():
+        blocks = Pass(data, lags).then(lambda block: block, 1)
+        n = max(blocks.sum(_largest_label)) + 1
+    limits.MICROSTATES.check(n)
+    if n == 0:
+        raise InputError("No frame has a label.")
+    return blocks, n
 
 
 def _largest_label(block: Block) -> list[int]:
-    return [int(block.frames.max())]
+    return [int(checked_labels(block.frames).max())]

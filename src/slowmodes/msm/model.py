@@ -152,7 +152,9 @@ def checked_labels(frames: Array) -> Array:
         raise InputError(
             f"Labels are one integer for each frame, but the data has {frames.shape[1]} columns."
         )
-    labels = frames[:, 0].astype(np.intp, copy=False)
+    labels = (
+        frames[:, 0] if frames.dtype.kind == "i" and frames.itemsize >= 4 else frames[:, 0].astype(np.intp)
+    )
     if labels.min(initial=0) < -1 or (frames.dtype.kind == "f" and (labels != frames[:, 0]).any()):
         wrong = frames[(labels < -1) | (labels != frames[:, 0]), 0][0]
         raise InputError(f"Labels must be whole numbers from 0, or −1 for none, but one is {wrong}.")
@@ -165,5 +167,5 @@ def _sizes(model: MSMModel, frames: Array) -> Array:
 
 def _sums_by_bin(model: MSMModel, frames: Array, values: Array) -> Array:
     """The frames in each bin, then the sum there of each column of `values`."""
-    cells, n = model.locate(frames) + 1, len(model.populations) + 1
+    cells, n = np.add(model.locate(frames), 1, dtype=np.intp), len(model.populations) + 1
     return np.array([np.bincount(cells, column, n)[1:] for column in (None, *values.T)])

@@ -21,7 +21,7 @@ _NUMBER = {
 }
 _WORD = re.compile(r'"[^"]*"|\S+')
 _SMALL = 2**12  # bytes, which are read line by line at once
-_WORTH_NUMBA = 40e6  # bytes, which NumPy's parser reads in the time that Numba takes to start
+_WORTH_NUMBA = 20e6  # bytes, which NumPy's parser reads in the time that Numba takes to start
 _read_by_numpy = 0
 _LONGEST_LABEL = 16
 
