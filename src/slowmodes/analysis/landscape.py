@@ -7,6 +7,7 @@ import numpy as np
 
 from slowmodes.arrays import Array
 from slowmodes.data.passes import sum_frames
+from slowmodes.data.sampling import column_ranges
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.kinetics.model import KineticModel
 
@@ -41,8 +42,7 @@ def landscape(
     `labels` has the state of each.
     """
     axes = axes.select(axes.names[:2]) if axes.n_columns > 2 else axes
-    extremes: Array = np.array(sum_frames(_extremes, axes))
-    spans = np.column_stack([extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)]).astype(float)
+    spans = column_ranges(axes, range(axes.n_columns))
     spans += (0.02 * np.ptp(spans, axis=1) + (np.ptp(spans, axis=1) == 0))[:, None] * [-1, 1]
     size = int(np.clip(data.n_frames ** (1 / 3) * 1.5, 15, 70))
     ranges = (axes.periodic.get(name, span) for name, span in zip(axes.names, spans, strict=True))
@@ -54,10 +54,6 @@ def landscape(
     weights = np.where(sums[..., :1] > 0, sums[..., :1], np.nan)
     energy = np.log(np.nanmax(weights) / weights[..., 0])
     return Landscape(axes.names, edges, energy, sums[..., 1 : 1 + n] / weights, sums[..., 1 + n :])
-
-
-def _extremes(frames: Array) -> list[list[list[float]]]:
-    return [[[end(column) for column in frames.T] for end in (np.min, np.max)]]
 
 
 def _histograms(

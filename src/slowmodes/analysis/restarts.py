@@ -13,13 +13,12 @@ from slowmodes.kinetics.representatives import Frames, draw_frames
 from slowmodes.kinetics.states import States
 
 
-def restart_frames(states: States, data: Trajectories, n: int, seed: int) -> Frames:
+def restart_frames(states: States, cells: Trajectories, n: int, seed: int) -> Frames:
     """States share the `n` frames in inverse proportion to their own. Unconnected cells count as one more."""
-    cells = states.model.cell_labels(data)
     sizes = sum_frames(partial(_sizes, len(states.cell_states)), cells)
     groups = states.cell_states % (len(states) + 1)
     totals, taken = np.bincount(groups, sizes), np.zeros(len(sizes))
-    for _ in range(min(whole_number("n", n), data.n_frames)):
+    for _ in range(min(whole_number("n", n), cells.n_frames)):
         load = np.where(taken < sizes, sizes * (taken + 1), np.inf)
         shares = np.bincount(groups, taken)
         group = np.where(shares < totals, totals * (shares + 1), np.inf).argmin()

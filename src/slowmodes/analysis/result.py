@@ -134,7 +134,7 @@ class Analysis:
 
     def restart_frames(self, n: int) -> Frames:
         """`n` (run, frame) pairs from the least-sampled states, to start new runs from."""
-        return restart_frames(self._states_on_cells, self.assigned.cells, n, self.settings["seed"])
+        return restart_frames(self.states, self.assigned.cells, n, self.settings["seed"])
 
     @cached_property
     def _states_on_cells(self) -> States:

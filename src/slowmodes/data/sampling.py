@@ -1,13 +1,14 @@
-"""A bounded sample of frames that still covers rare states, and the nearest of some centres."""
+"""A bounded sample of frames that still covers rare states, the range of a column,
+and the nearest of some centres."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from slowmodes.arrays import Array, scratch
 from slowmodes.data.blocks import Block
-from slowmodes.data.passes import Pass
+from slowmodes.data.passes import Pass, sum_frames
 from slowmodes.data.trajectories import Trajectories
 
 _PROBES = 16
@@ -28,6 +29,12 @@ def sample_frames(data: Trajectories, size: int, chart: Callable[[Array], Array]
     parts = Pass(data, rows=rows).sum(partial(_pick, wanted, n > size, chart))
     even, strays, gaps = (np.concatenate(part) for part in zip(*parts, strict=True))
     return np.concatenate([even, strays[np.argsort(-gaps, kind="stable")[: size // 10]]])
+
+
+def column_ranges(data: Trajectories, columns: Sequence[int]) -> Array:
+    """The least and the greatest value of some columns, (columns, 2)."""
+    ends = np.array(sum_frames(partial(_extremes, columns), data), dtype=float)
+    return np.column_stack([ends[..., 0].min(axis=0), ends[..., 1].max(axis=0)])
 
 
 def nearest(points: Array, centers: Array) -> Array:
@@ -57,6 +64,10 @@ def uniforms(numbers: Array, key: int) -> Array:
         x *= np.uint64(factor)
     x >>= np.uint64(11)
     return x.view(np.int64) * 2.0**-53
+
+
+def _extremes(columns: Sequence[int], frames: Array) -> list[list[tuple[float, float]]]:
+    return [[(frames[:, column].min(), frames[:, column].max()) for column in columns]]
 
 
 def _pick(

@@ -226,9 +226,8 @@ def _as_runs(data: Any) -> list[Run]:
     parts: Any = [data] if is_one_run(data) else data.runs if isinstance(data, Trajectories) else data
     if len(parts) > 1 and all(_is_flat_list(part) and len(part) == len(parts[0]) for part in parts):
         raise InputError(
-            f"{len(parts):,} lists of {len(parts[0]):,} number(s) could be frames or runs. "
-            "Give np.array(X) if "
-            "each is a frame, or [np.array(run) for run in X] if each is a run of one column."
+            f"{len(parts):,} lists of {len(parts[0]):,} number(s) could be frames or runs. Give np.array(X) "
+            "if each is a frame, or [np.array(run) for run in X] if each is a run of one column."
         )
     runs = [_as_run(part, f"run {i}") for i, part in enumerate(parts)]
     if not any(run.length and run.width for run in runs):

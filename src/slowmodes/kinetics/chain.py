@@ -38,7 +38,7 @@ class Chain:
         """Those of `spectrum`. On a small chain they cost less than half as much without their vectors."""
         if len(self.active) > SMALL:
             return self.spectrum(n)[0]
-        return 1 - np.clip(np.linalg.eigvalsh(self._dense())[:-1][:n], 0, 2)
+        return 1 - np.clip(np.linalg.eigvalsh(self._dense(*self._laplacian()))[:-1][:n], 0, 2)
 
     def spectrum(self, n: int) -> tuple[Array, Array]:
         """The `n` largest eigenvalues below the stationary one, and right eigenvectors of unit variance."""
@@ -52,10 +52,9 @@ class Chain:
         (graph, flux), root = self._edges, np.sqrt(self.populations[self.active])
         return root, self._leaving / root**2, flux / (root[graph.i] * root[graph.j])
 
-    def _dense(self) -> Array:
+    def _dense(self, root: Array, diagonal: Array, weights: Array) -> Array:
         """The lower triangle of the Laplacian, with the stationary process moved from 0 to 3."""
-        graph, (root, diagonal, weights) = self._edges[0], self._laplacian()
-        matrix = np.outer(3 * root, root)
+        graph, matrix = self._edges[0], np.outer(3 * root, root)
         matrix[graph.j, graph.i] -= weights
         matrix.flat[:: len(root) + 1] += diagonal
         return matrix
@@ -67,7 +66,7 @@ class Chain:
         graph, (root, diagonal, weights) = self._edges[0], self._laplacian()
         start = np.cos(np.arange(size))  # fixed, so that results repeat
         if size <= SMALL or 5 * n > size:
-            rates, found = linalg.eigh(self._dense(), subset_by_index=[0, n - 1])
+            rates, found = linalg.eigh(self._dense(root, diagonal, weights), subset_by_index=[0, n - 1])
         elif graph.banded:
             solve = graph.solver(diagonal + 1e-9, weights)
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from slowmodes.arrays import Array, Seed
 from slowmodes.data.blocks import Block
-from slowmodes.data.passes import Pass, sum_frames
-from slowmodes.data.sampling import uniforms
+from slowmodes.data.passes import Pass
+from slowmodes.data.sampling import column_ranges, uniforms
 from slowmodes.data.trajectories import Trajectories
 from slowmodes.errors import index_below, whole_number
 from slowmodes.kinetics.states import States, by_cell, states_of
@@ -50,8 +50,8 @@ def frames_along(model: Any, X: Any, process: int = 0, n: int = 10) -> Frames:
 def spread_along(data: Trajectories, column: int, n: int) -> Frames:
     """The frames nearest to `n` even steps from the least value of a column to its greatest, each once."""
     whole_number("n", n)
-    ends = np.array(sum_frames(partial(_extremes, column), data))
-    parts = Pass(data, width=16).sum(partial(_closest, column, np.linspace(ends.min(), ends.max(), n)))
+    [(low, high)] = column_ranges(data, [column])
+    parts = Pass(data, width=16).sum(partial(_closest, column, np.linspace(low, high, n)))
     gaps, numbers = map(np.array, zip(*parts, strict=True))
     nearest = numbers[gaps.argmin(axis=0), np.arange(n)][np.isfinite(gaps.min(axis=0))]
     return list(dict.fromkeys(_located(data, nearest)))
@@ -75,10 +75,6 @@ def _lowest(
         kept.append(rows if len(rows) <= n else rows[draws[rows].argpartition(n)[:n]])
     rows = np.concatenate(kept)
     return [(groups[rows], draws[rows], numbers[rows])]
-
-
-def _extremes(column: int, frames: Array) -> list[float]:
-    return [frames[:, column].min(), frames[:, column].max()]
 
 
 def _closest(column: int, targets: Array, block: Block) -> list[tuple[Array, Array]]:

@@ -44,6 +44,11 @@ class States(Frozen):
         """The crisp state of each cell; −1 for a dropped one."""
         return np.where(self.cell_memberships.any(axis=1), self.cell_memberships.argmax(axis=1), -1)
 
+    @property
+    def indicators(self) -> Array:
+        """(cells, states): 1 where the cell is in the crisp state."""
+        return (self.cell_states[:, None] == np.arange(len(self))).astype(float)
+
     @cached_property
     def cell_cores(self) -> Array:
         """As `cell_states`, with −1 also for the cells on the way between states."""
@@ -81,8 +86,7 @@ class States(Frozen):
     @property
     def metastability(self) -> Array:
         """For each state, the probability of still being in it one lag later, beyond that of chance."""
-        chain, populations = self.model.chain, self.populations
-        member = (self.cell_states[:, None] == np.arange(len(self))).astype(float)
+        chain, populations, member = self.model.chain, self.populations, self.indicators
         staying = (member * (chain.flux @ member)).sum(axis=0) / populations
         return (staying - populations) / np.maximum(1 - populations, 1e-300)
 
@@ -139,8 +143,9 @@ class States(Frozen):
 
     def pathways(self, source: int, target: int) -> Pathways:
         """The committor, the reactive flux and the main routes from one state to another."""
-        ends = (self.sets[index_below(*end, len(self))] for end in (("source", source), ("target", target)))
-        return transition_paths(self.model.chain, next(ends), next(ends), self.cell_states)
+        start = self.sets[index_below("source", source, len(self))]
+        end = self.sets[index_below("target", target, len(self))]
+        return transition_paths(self.model.chain, start, end, self.cell_states)
 
     def assign(self, X: Any) -> Any:
         """The state of each frame, as one integer array for each run; −1 outside the connected set."""

@@ -54,8 +54,7 @@ class BayesianMSM(HasPosterior, MSM):
         cells, n = model.chain.active, len(model.populations)
         limits.DENSE_STATES.check(len(cells))
         counts = count_transitions(model.cell_labels(data), model.lag, n)[0][cells][:, cells].toarray()
-        # Sliding pairs see each event τ times. But a row left with next to no counts would be drawn as a
-        # trap.
+        # Sliding pairs see each event τ times. But a row with next to no counts would be drawn as a trap.
         counts *= np.clip(_LEAST_COUNTS / counts.sum(axis=1, keepdims=True), 1 / model.lag, 1)
         start = model.chain.transition_matrix()[cells][:, cells].toarray()
         seed = int(np.random.default_rng(self.random_state).integers(2**31))

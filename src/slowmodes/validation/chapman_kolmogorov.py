@@ -69,7 +69,7 @@ def on_cell_labels(
     """The test of the states' model, on frames that have been assigned to its cells."""
     model = states.model
     lag, forward = model.lag_in(cells), model.chain.transition_matrix()
-    member = (states.cell_states[:, None] == np.arange(len(states))).astype(float)
+    member = states.indicators
     if steps is None:
         slowest = np.nan_to_num(model.timescales[:1].sum() / model.lag_time, posinf=1e9)
         most = min(max(slowest, 8), max(cells.usual_length / 2 / lag, 2), (max(cells.lengths) - 1) // lag)
